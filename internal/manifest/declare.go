@@ -1,0 +1,251 @@
+package manifest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/state/state/internal/resource"
+)
+
+const applicationType = "application"
+
+type commonKeys struct {
+	Type          value         `json:"type" doc:"What kind of resource it is."`
+	Machine       []word        `json:"machine" doc:"A name, a list, role:NAME or all; by default its composite's, else localhost."`
+	DependsOn     []word        `json:"depends_on" doc:"Resources that come first."`
+	Triggers      []word        `json:"triggers" doc:"Dependencies after whose change or run this one runs again."`
+	RestartOn     []word        `json:"restart_on" doc:"Another spelling of triggers."`
+	Tags          []string      `json:"tags" doc:"Names for --tag."`
+	ResourceGroup string        `json:"resource_group" doc:"One more tag."`
+	Description   value         `json:"description" doc:"Free text."`
+	Timeout       time.Duration `json:"timeout" doc:"Seconds, or a duration such as 90s."`
+	Sudo          *bool         `json:"sudo" doc:"Overrides the machine's."`
+	ForEach       value         `json:"for_each" doc:"Makes NAME-ITEM for each item, with {{item}}."`
+	Lifecycle     value         `json:"lifecycle" doc:"prevent_destroy and ignore_drift."`
+}
+
+type lifecycleKeys struct {
+	PreventDestroy *bool  `json:"prevent_destroy" doc:"Refuse any plan that would destroy it."`
+	IgnoreDrift    []word `json:"ignore_drift" doc:"Keys that its check doesn't compare."`
+}
+
+type checkKeys struct {
+	Machine     []word        `json:"machine" doc:"As for a resource."`
+	Command     value         `json:"command" is:"required" doc:"The assertion."`
+	ExpectExit  int           `json:"expect_exit" doc:"The exit code that passes; by default 0."`
+	Description value         `json:"description" doc:"Free text."`
+	Timeout     time.Duration `json:"timeout" doc:"Seconds, or a duration such as 90s."`
+}
+
+// A declaration is one resource after for_each, and before it is spread over its machines.
+type declaration struct {
+	at                 place
+	path, name, family string
+	typeName           string
+	parent             *declaration
+	machines           []*Machine
+	options            Options
+	sudo               *bool
+	unsupported        string
+	expectExit         int
+	references         []reference
+	keys               []entry // its type's own
+	scope              scope
+
+	first, end   int // itself and all beneath it, in reader.declarations
+	firstUnit    int // its instances, one for each machine, in Manifest.Instances
+	unitsBeneath int
+	leaves       int
+}
+
+type reference struct {
+	word
+	triggers bool
+}
+
+func (r *reader) typeOf(e entry, keys []entry, sc scope) string {
+	given, ok := find(keys, "type")
+	if !ok {
+		r.errorf(e.at, "%s has no type", e.key)
+		return ""
+	}
+	typeName := r.text(given.value, sc)
+	if typeName != Composite && typeName != recipeType && resource.New(typeName) == nil && !slices.Contains(forjarTypes, typeName) {
+		types := func() []string { return append(resource.Types(), Composite, recipeType) }
+		r.errorf(given.place(), "unknown type %q%s", typeName, r.hint(typeName, types))
+		return ""
+	}
+	return typeName
+}
+
+// forEach returns a resource's items, or one nil item if it has no for_each.
+func (r *reader) forEach(keys []entry, sc scope) (items []*string, repeats bool) {
+	list, ok := find(keys, "for_each")
+	if !ok {
+		return []*string{nil}, false
+	}
+	for _, w := range r.words(list.value, sc) {
+		items = append(items, &w.text)
+	}
+	return items, true
+}
+
+func (r *reader) declareAll(entries []entry, parent *declaration, sc scope) {
+	for _, e := range entries {
+		if !r.validName(e.key, e.at) {
+			continue
+		}
+		keys := r.entries(e.value)
+		items, repeats := r.forEach(keys, sc)
+		family := joinPath(parent.path, e.key)
+		if repeats && r.byPath[family] == nil {
+			r.byPath[family] = []*declaration{} // a reference to no items is still a reference
+		}
+		for _, item := range items {
+			d := &declaration{at: e.at, name: e.key, parent: parent, scope: sc.withItem(item)}
+			if repeats {
+				d.name, d.family = e.key+"-"+*item, family
+			}
+			if r.validName(d.name, e.at) && r.register(d) {
+				r.declare(d, e, keys)
+			}
+		}
+	}
+}
+
+func joinPath(parent, name string) string {
+	if parent == "" {
+		return name
+	}
+	return parent + "/" + name
+}
+
+func (r *reader) register(d *declaration) bool {
+	d.path = joinPath(d.parent.path, d.name)
+	if others, taken := r.byPath[d.path]; taken {
+		where := "an empty for_each"
+		if len(others) > 0 {
+			where = others[0].at.String()
+		}
+		r.errorf(d.at, "%s is declared twice; the other is at %s", d.path, where)
+		return false
+	}
+	r.byPath[d.path] = []*declaration{d}
+	if d.family != "" {
+		if members := r.byPath[d.family]; len(members) > 0 && members[0].family != d.family {
+			r.errorf(d.at, "%s is declared twice; the other is at %v", d.family, members[0].at)
+		}
+		r.byPath[d.family] = append(r.byPath[d.family], d)
+	}
+	d.first, d.end = len(r.declarations), len(r.declarations)+1
+	r.declarations = append(r.declarations, d)
+	return true
+}
+
+func (r *reader) declare(d *declaration, e entry, keys []entry) {
+	var common commonKeys
+	d.typeName = r.typeOf(e, keys, d.scope)
+	d.keys = r.decode(keys, &common, d.scope)
+	d.inherit(&common)
+	if common.Machine != nil {
+		d.machines = r.selectMachines(common.Machine, e.at)
+	}
+	r.takeForjarKeys(d)
+	r.readLifecycle(d, common.Lifecycle)
+	switch d.typeName {
+	case applicationType:
+		if common.Machine != nil {
+			r.errorf(e.at, "%s is an application, which has a cluster and no machine", d.path)
+		}
+		d.machines = []*Machine{nil}
+	case Composite, recipeType:
+		var own any = &compositeKeys{}
+		if d.typeName == recipeType {
+			own = &recipeUseKeys{}
+		}
+		r.rejectKeys(r.decode(d.keys, own, d.scope), own, &common)
+		children, inner := r.children(d.typeName, e, keys, d.scope)
+		d.typeName, d.keys = Composite, nil
+		r.declareAll(children, d, inner)
+		d.end = len(r.declarations)
+	}
+}
+
+// inherit takes a composite's keys wherever the resource doesn't have its own; tags add up.
+func (d *declaration) inherit(common *commonKeys) {
+	d.machines, d.options, d.unsupported = d.parent.machines, d.parent.options, d.parent.unsupported
+	d.sudo = cmp.Or(common.Sudo, d.parent.sudo)
+	d.options.Timeout = cmp.Or(common.Timeout, d.options.Timeout)
+	d.options.Description = freeText(common.Description)
+	if common.ResourceGroup != "" {
+		common.Tags = append(common.Tags, common.ResourceGroup)
+	}
+	if len(common.Tags) > 0 {
+		d.options.Tags = slices.Compact(slices.Sorted(slices.Values(append(common.Tags, d.options.Tags...))))
+	}
+	for _, w := range common.DependsOn {
+		d.references = append(d.references, reference{w, false})
+	}
+	for _, w := range append(common.Triggers, common.RestartOn...) {
+		d.references = append(d.references, reference{w, true})
+	}
+}
+
+func freeText(v value) string {
+	if v.isNull() {
+		return ""
+	}
+	return v.node.Value
+}
+
+func (r *reader) readLifecycle(d *declaration, v value) {
+	if v.isNull() {
+		return
+	}
+	var keys lifecycleKeys
+	r.rejectKeys(slices.DeleteFunc(r.decode(r.entries(v), &keys, d.scope), func(e entry) bool {
+		if e.key == "create_before_destroy" && !isUnset(e.value) {
+			d.unsupported = e.key
+		}
+		return e.key == "create_before_destroy"
+	}), &keys)
+	if keys.PreventDestroy != nil {
+		d.options.PreventDestroy = *keys.PreventDestroy
+	}
+	fields := resource.New(d.typeName)
+	for _, w := range keys.IgnoreDrift {
+		if fields != nil && w.text != "*" && !slices.Contains(keyNames(fields), w.text) {
+			r.errorf(w.at, "a %s has no key %q to ignore%s", d.typeName, w.text, r.hint(w.text, func() []string { return keyNames(fields) }))
+		}
+		d.options.IgnoreDrift = append(slices.Clip(d.options.IgnoreDrift), w.text)
+	}
+}
+
+// declareChecks makes each entry of checks a task without a command, in a composite of that name.
+func (r *reader) declareChecks(checks []entry) {
+	if len(checks) == 0 {
+		return
+	}
+	group := &declaration{at: checks[0].at, name: "checks", typeName: Composite, parent: &declaration{}}
+	if !r.register(group) {
+		return
+	}
+	for _, e := range checks {
+		var keys checkKeys
+		r.decodeAll(e.value, &keys, scope{})
+		d := &declaration{
+			at: e.at, name: e.key, typeName: "task", parent: group, expectExit: keys.ExpectExit,
+			machines: []*Machine{r.machines[localhost]},
+			options:  Options{Description: freeText(keys.Description), Timeout: keys.Timeout},
+			keys:     []entry{{"completion_check", e.at, keys.Command}},
+		}
+		if keys.Machine != nil {
+			d.machines = r.selectMachines(keys.Machine, e.at)
+		}
+		if !keys.Command.isNull() && r.validName(e.key, e.at) {
+			r.register(d)
+		}
+	}
+	group.end = len(r.declarations)
+}

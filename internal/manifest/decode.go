@@ -1,0 +1,181 @@
+package manifest
+
+import (
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/state/state/internal/resource"
+)
+
+// A word is a list's item with its place, for errors that show only later.
+type word struct {
+	text string
+	at   place
+}
+
+// text reads any scalar as it was typed, so that 0644 and 1.10 keep their digits.
+func (r *reader) text(v value, sc scope) string {
+	switch {
+	case v.isNull():
+		return ""
+	case v.node.Kind == yaml.MappingNode && len(v.node.Content) > 0 && v.node.Content[0].Kind == yaml.MappingNode:
+		r.errorf(v.place(), "quote a value that starts with {{, or YAML reads it as a mapping")
+		return ""
+	case v.node.Kind != yaml.ScalarNode:
+		r.errorf(v.place(), "want text here, not a list or a mapping")
+		return ""
+	}
+	text := r.expand(v.node.Value, v.place(), sc)
+	if strings.ContainsRune(text, 0) {
+		r.errorf(v.place(), "text can't hold a NUL; use source for a binary file")
+	}
+	return text
+}
+
+// words reads a list. An item that is just a param or an input that holds a list stands for that list.
+func (r *reader) words(v value, sc scope) []word {
+	return r.appendWords(nil, v, sc, 0)
+}
+
+func (r *reader) appendWords(words []word, v value, sc scope, depth int) []word {
+	for _, item := range r.items(v) {
+		before, name, after, found := nextTemplate(item.node.Value)
+		if found && before+after == "" && (strings.HasPrefix(name, "params.") || strings.HasPrefix(name, "inputs.")) {
+			bound, ok := r.lookUp(name, item.place(), sc)
+			if !ok {
+				continue
+			}
+			if r.expandedBytes += 64; depth > maxNesting || len(words) > maxUnits || r.expandedBytes > maxInputBytes {
+				refuse(item.place(), "{{%s}} expands past the limit of 64 levels or 1,000,000 items", name)
+			}
+			words = r.appendWords(words, bound.value, bound.scope, depth+1)
+			continue
+		}
+		words = append(words, word{r.text(item, sc), item.place()})
+	}
+	return words
+}
+
+func (r *reader) number(w word) int {
+	number, err := strconv.Atoi(strings.TrimSpace(w.text))
+	if err != nil || number < 0 {
+		r.errorf(w.at, "want a whole number here, not %q", w.text)
+	}
+	return number
+}
+
+func (r *reader) boolean(w word) bool {
+	switch strings.ToLower(strings.TrimSpace(w.text)) {
+	case "true", "yes", "on", "1":
+		return true
+	case "false", "no", "off", "0":
+	default:
+		r.errorf(w.at, "want true or false here, not %q", w.text)
+	}
+	return false
+}
+
+func (r *reader) duration(w word) time.Duration {
+	text := strings.ReplaceAll(w.text, " ", "")
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < time.Millisecond {
+		r.errorf(w.at, "want seconds or a duration such as 90s here, not %q", w.text)
+	}
+	return duration
+}
+
+// decode fills a struct from a mapping's entries, as its tags say, and returns the entries that it has no key for.
+func (r *reader) decode(entries []entry, target any, sc scope) (rest []entry) {
+	fields, values := resource.FieldsOf(target), reflect.ValueOf(target).Elem()
+	for _, e := range entries {
+		i := slices.IndexFunc(fields, func(f resource.Field) bool { return f.Key == e.key && f.Doc != "" })
+		if i < 0 {
+			rest = append(rest, e)
+		} else if !e.isNull() {
+			sc.secrets = fields[i].Secret
+			r.set(values.Field(fields[i].Index), fields[i], e, sc)
+		}
+	}
+	return rest
+}
+
+func (r *reader) set(target reflect.Value, field resource.Field, e entry, sc scope) {
+	scalar := func() word { return word{r.text(e.value, sc), e.place()} }
+	switch pointer := target.Addr().Interface().(type) {
+	case *value:
+		*pointer = e.value
+	case *string:
+		if *pointer = scalar().text; field.Enum != nil && !slices.Contains(field.Enum, *pointer) {
+			r.errorf(e.place(), "%s can't be %q: it is one of %s", e.key, *pointer, strings.Join(field.Enum, ", "))
+		}
+	case *int:
+		*pointer = r.number(scalar())
+	case *bool:
+		*pointer = r.boolean(scalar())
+	case *time.Duration:
+		*pointer = r.duration(scalar())
+	case *[]word:
+		*pointer = append([]word{}, r.words(e.value, sc)...)
+	case *[]string:
+		for _, w := range r.words(e.value, sc) {
+			*pointer = append(*pointer, w.text)
+		}
+	case *[]int:
+		*pointer = []int{} // given and empty is not the same as not given
+		for _, w := range r.words(e.value, sc) {
+			*pointer = append(*pointer, r.number(w))
+		}
+	default: // a pointer, which tells "not given" from the zero value
+		target.Set(reflect.New(target.Type().Elem()))
+		r.set(target.Elem(), field, e, sc)
+	}
+}
+
+// decodeAll is decode for a mapping that has no other keys.
+func (r *reader) decodeAll(v value, target any, sc scope) {
+	r.rejectKeys(r.decode(r.entries(v), target, sc), target)
+	r.requireKeys(v.place(), target)
+}
+
+func (r *reader) rejectKeys(unknown []entry, structs ...any) {
+	for _, e := range unknown {
+		var valid []string
+		for _, target := range structs {
+			valid = append(valid, keyNames(target)...)
+		}
+		hint := r.hint(e.key, func() []string { return valid })
+		if hint == "" {
+			hint = "; the keys here are " + strings.Join(valid, ", ")
+		}
+		r.errorf(e.at, "unknown key %q%s", e.key, hint)
+	}
+}
+
+func keyNames(target any) []string {
+	var names []string
+	for _, field := range resource.FieldsOf(target) {
+		if field.Doc != "" {
+			names = append(names, field.Key)
+		}
+	}
+	return names
+}
+
+func (r *reader) requireKeys(at place, target any) bool {
+	complete := true
+	for _, field := range resource.FieldsOf(target) {
+		if field.Required && reflect.ValueOf(target).Elem().Field(field.Index).IsZero() {
+			r.errorf(at, "%s is missing", field.Key)
+			complete = false
+		}
+	}
+	return complete
+}

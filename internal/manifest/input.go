@@ -1,0 +1,124 @@
+package manifest
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"lukechampine.com/blake3"
+)
+
+// An Input is a file that the manifest was read from, or would have been.
+type Input struct {
+	Path  string
+	Stamp string // its size, inode and times; empty where they can't vouch for the content
+	Hash  string // empty if it could not be read
+}
+
+func hashHex(data []byte) string {
+	sum := blake3.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+type fileStatus struct {
+	stamp   string
+	size    int64
+	regular bool
+	changed time.Time
+}
+
+func statInput(path string) (fileStatus, error) {
+	var stat unix.Stat_t
+	if err := unix.Stat(path, &stat); err != nil {
+		return fileStatus{}, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return fileStatus{
+		stamp: fmt.Sprint(stat.Size, stat.Ino, stat.Mtim.Nano(), stat.Ctim.Nano()),
+		size:  stat.Size, regular: stat.Mode&unix.S_IFMT == unix.S_IFREG, changed: time.Unix(stat.Ctim.Unix()),
+	}, nil
+}
+
+// settledStamp waits out the tick of the file system's clock in which the file last changed. Any
+// edit after that moves its ctime, so the stamp vouches for whatever is read next.
+func (s fileStatus) settledStamp() string {
+	tick := 12 * time.Millisecond
+	if s.changed.Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	wait := time.Until(s.changed.Add(tick))
+	if wait > tick || !s.regular { // another machine's clock, or a pipe
+		return ""
+	}
+	time.Sleep(wait)
+	return s.stamp
+}
+
+var errTooLarge = errors.New("too large")
+
+func readInput(path string, limit int64) (Input, []byte, error) {
+	input := Input{Path: path}
+	status, err := statInput(path)
+	if err != nil {
+		return input, nil, err
+	}
+	if status.size > limit {
+		return input, nil, errTooLarge
+	}
+	stamp := status.settledStamp()
+	file, err := os.Open(path)
+	if err != nil {
+		return input, nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, limit+1))
+	if err != nil {
+		return input, nil, err
+	}
+	if int64(len(data)) > limit {
+		return input, nil, errTooLarge
+	}
+	input.Stamp, input.Hash = stamp, hashHex(data)
+	return input, data, nil
+}
+
+// Recheck reports whether the file is as it was, and how many bytes it read to know: none while
+// its stamp holds. It renews the stamp of a file that was only touched.
+func (in *Input) Recheck() (same bool, read int) {
+	status, err := statInput(in.Path)
+	switch {
+	case err != nil:
+		return in.Hash == "", 0
+	case !status.regular:
+		return false, 0
+	case status.stamp == in.Stamp:
+		return true, 0
+	}
+	now, data, err := readInput(in.Path, maxInputBytes)
+	if errors.Is(err, errTooLarge) || now.Hash != in.Hash {
+		return false, len(data)
+	}
+	in.Stamp = now.Stamp
+	return true, len(data)
+}
+
+// readFile reads one input, within what is left of the limit, and remembers it even if that fails.
+func (r *reader) readFile(path string) ([]byte, error) {
+	input, data, err := readInput(path, maxInputBytes-r.inputBytes)
+	if errors.Is(err, errTooLarge) {
+		refuse(place{file: path}, "the manifest and the files it names pass the limit of 256 MiB")
+	}
+	r.inputBytes += int64(len(data))
+	r.remember(input)
+	return data, err
+}
+
+func (r *reader) remember(input Input) {
+	if !r.inputIndex[input.Path] {
+		r.inputIndex[input.Path] = true
+		r.Inputs = append(r.Inputs, input)
+	}
+}

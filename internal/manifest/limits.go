@@ -1,0 +1,137 @@
+package manifest
+
+import (
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const (
+	maxInputBytes    = 256 << 20
+	maxUnits         = 1_000_000
+	maxEdges         = 10_000_000
+	maxNesting       = 64
+	maxAliasedNodes  = 50_000_000
+	maxTemplateBytes = 16 << 20 // of one value
+	maxSubstitutions = 100_000  // in one value
+)
+
+// A refusal is an error after which reading on would be pointless or too costly. Read recovers it.
+type refusal Problem
+
+func refuse(at place, format string, args ...any) {
+	panic(refusal(at.problem(fmt.Sprintf(format, args...))))
+}
+
+// refuseAliasBomb counts the nodes that a document would have with its aliases written out.
+func refuseAliasBomb(root value) {
+	const inProgress = -1
+	sizes := map[*yaml.Node]int{}
+	var size func(node *yaml.Node) int
+	size = func(node *yaml.Node) int {
+		if node.Kind == yaml.AliasNode {
+			if sizes[node.Alias] == inProgress {
+				refuse(place{root.file, node.Line, node.Column}, "the alias *%s contains itself", node.Value)
+			}
+			return sizes[node.Alias]
+		}
+		if node.Anchor != "" {
+			sizes[node] = inProgress
+		}
+		total := 1
+		for _, child := range node.Content {
+			if total += size(child); total > maxAliasedNodes {
+				refuse(place{root.file, node.Line, node.Column}, "aliases expand this past the limit of 50,000,000 YAML nodes")
+			}
+		}
+		if node.Anchor != "" {
+			sizes[node] = total
+		}
+		return total
+	}
+	if root.node != nil {
+		size(root.node)
+	}
+}
+
+type tally struct{ units, composites, depth int }
+
+type countKey struct {
+	resource *yaml.Node
+	machines int
+}
+
+// refuseOversize counts what the manifest would expand to, before anything is expanded.
+func (r *reader) refuseOversize(top *topLevel) {
+	r.muted = true
+	expanded := r.expandedBytes
+	var total tally
+	for _, e := range slices.Concat(top.resources, top.checks) {
+		total.add(r.count(e, scope{}, 1, 1), 1, e.at)
+	}
+	r.muted, r.expandedBytes = false, expanded
+	clear(r.recipes) // to be read again, aloud
+	r.inputBytes -= r.recipeBytes
+	r.Instances = make([]Instance, 0, total.units+total.composites+1)
+}
+
+func (t *tally) add(other tally, times int, at place) {
+	t.units += other.units * times
+	t.composites += other.composites * times
+	t.depth = max(t.depth, other.depth)
+	if t.units > maxUnits {
+		refuse(at, "this takes the manifest past the limit of 1,000,000 units")
+	}
+	if t.composites > maxUnits {
+		refuse(at, "this takes the manifest past the limit of 1,000,000 composites")
+	}
+}
+
+// count multiplies wherever the answer didn't depend on an item or an input, and walks only where it did.
+func (r *reader) count(e entry, sc scope, machines, level int) tally {
+	key, uses := countKey{e.node, machines}, r.scopeUses
+	total, known := r.counts[key]
+	if !known {
+		keys := r.entries(e.value)
+		items, _ := r.forEach(keys, sc)
+		for i, item := range items {
+			before := r.scopeUses
+			one := r.countOne(e, keys, sc.withItem(item), machines, level)
+			if r.scopeUses == before {
+				total.add(one, len(items)-i, e.at)
+				break
+			}
+			total.add(one, 1, e.at)
+		}
+		if total.composites > 0 && r.scopeUses == uses {
+			r.counts[key] = total
+		}
+	}
+	if level-1+total.depth > maxNesting {
+		refuse(e.at, "composites are nested past the limit of 64 levels")
+	}
+	return total
+}
+
+func (r *reader) countOne(e entry, keys []entry, sc scope, machines, level int) tally {
+	if own, ok := find(keys, "machine"); ok {
+		machines = len(r.selectMachines(r.words(own.value, sc), own.at))
+	}
+	switch typeName := r.typeOf(e, keys, sc); typeName {
+	case Composite, recipeType:
+		if level > maxNesting {
+			refuse(e.at, "composites are nested past the limit of 64 levels")
+		}
+		total := tally{composites: 1}
+		children, inner := r.children(typeName, e, keys, sc)
+		for _, child := range children {
+			total.add(r.count(child, inner, machines, level+1), 1, e.at)
+		}
+		total.depth++
+		return total
+	case applicationType:
+		return tally{units: 1}
+	}
+	return tally{units: machines}
+}

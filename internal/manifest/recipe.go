@@ -1,0 +1,130 @@
+package manifest
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const recipeType = "recipe"
+
+type compositeKeys struct {
+	Resources value `json:"resources" doc:"What it holds, by name."`
+}
+
+type recipeUseKeys struct {
+	Recipe string `json:"recipe" is:"required" doc:"Names recipes/NAME.yaml, beside the manifest."`
+	Inputs value  `json:"inputs" doc:"Values for its inputs."`
+}
+
+type recipeFileKeys struct {
+	Recipe    value `json:"recipe" doc:"Its name, description and inputs."`
+	Resources value `json:"resources" is:"required" doc:"What it holds, by name."`
+}
+
+type recipeHeaderKeys struct {
+	Name        value `json:"name" doc:"Free text."`
+	Version     value `json:"version" doc:"Free text."`
+	Description value `json:"description" doc:"Free text."`
+	Inputs      value `json:"inputs" doc:"Its inputs, by name."`
+}
+
+type inputKeys struct {
+	Type        string   `json:"type" doc:"int and bool are checked; any other word is text."`
+	Description value    `json:"description" doc:"Free text."`
+	Default     value    `json:"default" doc:"Without one, the input must be given."`
+	Min         *int     `json:"min" doc:"The least value of an int."`
+	Max         *int     `json:"max" doc:"The greatest value of an int."`
+	Choices     []string `json:"choices" doc:"The values that it may have."`
+}
+
+type recipe struct {
+	inputs    map[string]inputKeys
+	resources []entry
+}
+
+// children returns what a composite or a recipe holds, and the scope for it.
+func (r *reader) children(typeName string, e entry, keys []entry, sc scope) ([]entry, scope) {
+	if typeName == Composite {
+		resources, ok := find(keys, "resources")
+		if !ok {
+			r.errorf(e.at, "composite %s has no resources: if there are really none, write resources: {}", e.key)
+		}
+		return r.entries(resources.value), sc
+	}
+	var use recipeUseKeys
+	if r.decode(keys, &use, sc); !r.requireKeys(e.at, &use) {
+		return nil, sc
+	}
+	if slices.Contains(sc.recipes, use.Recipe) {
+		refuse(e.at, "recipe %s includes itself: %s → %[1]s", use.Recipe, strings.Join(sc.recipes, " → "))
+	}
+	found := r.recipe(use.Recipe, e.at)
+	if found == nil {
+		return nil, sc
+	}
+	inner := scope{inputs: map[string]binding{}, recipes: append(slices.Clip(sc.recipes), use.Recipe)}
+	for _, given := range r.entries(use.Inputs) {
+		if _, declared := found.inputs[given.key]; !declared {
+			r.errorf(given.at, "recipe %s has no input %q%s", use.Recipe, given.key, r.hint(given.key, keysOf(found.inputs)))
+		}
+		inner.inputs[given.key] = binding{given.value, sc}
+	}
+	for name, input := range found.inputs {
+		if given := inner.inputs[name]; !given.isNull() {
+			r.checkInput(name, input, given)
+			continue
+		}
+		if input.Default.isNull() {
+			r.errorf(e.at, "recipe %s needs the input %q", use.Recipe, name)
+		}
+		inner.inputs[name] = binding{value: input.Default}
+	}
+	return found.resources, inner
+}
+
+func (r *reader) checkInput(name string, input inputKeys, given binding) {
+	typed := input.Type == "int" || input.Type == "bool" || input.Choices != nil
+	if r.muted || !typed || given.node.Kind == yaml.ScalarNode && strings.Contains(given.node.Value, "machine.") {
+		return
+	}
+	w := word{r.text(given.value, given.scope), given.place()}
+	if input.Type == "bool" {
+		r.boolean(w)
+	}
+	if input.Type == "int" {
+		if n := r.number(w); input.Min != nil && n < *input.Min || input.Max != nil && n > *input.Max {
+			r.errorf(w.at, "%d is out of the range of input %q", n, name)
+		}
+	}
+	if input.Choices != nil && !slices.Contains(input.Choices, w.text) {
+		r.errorf(w.at, "input %q can't be %q: it is one of %s", name, w.text, strings.Join(input.Choices, ", "))
+	}
+}
+
+func (r *reader) recipe(name string, at place) *recipe {
+	if found, ok := r.recipes[name]; ok {
+		return found
+	}
+	before := r.inputBytes
+	root, err := r.parseFile(filepath.Join(r.dir, "recipes", name+".yaml"))
+	r.recipeBytes += r.inputBytes - before
+	if err != nil {
+		r.errorf(at, "can't read recipe %s: %v", name, err)
+		return nil
+	}
+	var file recipeFileKeys
+	var header recipeHeaderKeys
+	r.decodeAll(root, &file, scope{})
+	r.decodeAll(file.Recipe, &header, scope{})
+	found := &recipe{inputs: map[string]inputKeys{}, resources: r.entries(file.Resources)}
+	for _, e := range r.entries(header.Inputs) {
+		var input inputKeys
+		r.decodeAll(e.value, &input, scope{})
+		found.inputs[e.key] = input
+	}
+	r.recipes[name] = found
+	return found
+}

@@ -1,0 +1,113 @@
+package manifest
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+	"time"
+
+	"github.com/state/state/internal/resource"
+)
+
+// A schema is as much of JSON Schema (draft 7) as the manifest needs.
+type schema struct {
+	Dialect     string             `json:"$schema,omitempty"`
+	Ref         string             `json:"$ref,omitempty"`
+	Description string             `json:"description,omitempty"`
+	Type        []string           `json:"type,omitempty"`
+	Enum        []string           `json:"enum,omitempty"`
+	Pattern     string             `json:"pattern,omitempty"`
+	Items       *schema            `json:"items,omitempty"`
+	Required    []string           `json:"required,omitempty"`
+	Properties  map[string]*schema `json:"properties,omitempty"`
+	Others      *schema            `json:"additionalProperties,omitempty"`
+	Not         *schema            `json:"not,omitempty"`
+	AnyOf       []*schema          `json:"anyOf,omitempty"`
+	AllOf       []*schema          `json:"allOf,omitempty"`
+	If          *schema            `json:"if,omitempty"`
+	Then        *schema            `json:"then,omitempty"`
+	Definitions map[string]*schema `json:"definitions,omitempty"`
+}
+
+var scalarTypes = []string{"string", "number", "boolean", "null"}
+
+// JSONSchema describes the manifest to editors, from the same struct tags that read it.
+func JSONSchema() ([]byte, error) {
+	byName := func(each *schema) *schema { return &schema{Type: []string{"object", "null"}, Others: each} }
+	resources := byName(&schema{Ref: "#/definitions/resource"})
+	container := objectSchema(&containerKeys{}, nil)
+	container.Others = nil
+	top := objectSchema(&topKeys{}, map[string]*schema{
+		"params":    byName(nil),
+		"machines":  byName(objectSchema(&machineKeys{}, map[string]*schema{"container": container})),
+		"clusters":  byName(objectSchema(&Cluster{}, nil)),
+		"resources": resources,
+		"checks":    byName(objectSchema(&checkKeys{}, nil)),
+		"moved":     {Type: []string{"array", "null"}, Items: objectSchema(&Move{}, nil)},
+	})
+	top.Dialect, top.Description = "http://json-schema.org/draft-07/schema#", "The manifest of state."
+	for _, key := range append([]string{"$schema"}, ignoredTopKeys...) {
+		top.Properties[key] = &schema{Description: "Ignored."}
+	}
+
+	common := objectSchema(&commonKeys{}, map[string]*schema{"lifecycle": objectSchema(&lifecycleKeys{}, nil)})
+	common.Required, common.Others = []string{"type"}, nil
+	common.Properties["type"].Enum = append(append(resource.Types(), Composite, recipeType), forjarTypes...)
+	addType := func(name string, own *schema) {
+		for key := range maps.Keys(common.Properties) {
+			own.Properties[key] = &schema{}
+		}
+		isType := &schema{Properties: map[string]*schema{"type": {Enum: []string{name}}}}
+		common.AllOf = append(common.AllOf, &schema{If: isType, Then: own})
+	}
+	for _, name := range resource.Types() {
+		addType(name, objectSchema(resource.New(name), nil))
+	}
+	addType(Composite, objectSchema(&compositeKeys{}, map[string]*schema{"resources": resources}))
+	addType(recipeType, objectSchema(&recipeUseKeys{}, nil))
+	top.Definitions = map[string]*schema{"resource": common}
+
+	text, err := json.MarshalIndent(top, "", "  ")
+	return append(text, '\n'), err
+}
+
+// objectSchema describes a struct. nested gives the shape of those keys that are read later.
+func objectSchema(keys any, nested map[string]*schema) *schema {
+	object := &schema{Type: []string{"object", "null"}, Properties: map[string]*schema{}, Others: &schema{Not: &schema{}}}
+	for _, field := range resource.FieldsOf(keys) {
+		if field.Doc == "" {
+			continue
+		}
+		property := fieldSchema(field)
+		if shape := nested[field.Key]; shape != nil {
+			property = *shape
+		}
+		property.Description = field.Doc
+		object.Properties[field.Key] = &property
+		if field.Required {
+			object.Required = append(object.Required, field.Key)
+		}
+	}
+	return object
+}
+
+func fieldSchema(field resource.Field) schema {
+	template := &schema{Type: []string{"string"}, Pattern: `\{\{`}
+	fieldType := field.Type
+	if fieldType.Kind() == reflect.Pointer {
+		fieldType = fieldType.Elem()
+	}
+	switch {
+	case fieldType == reflect.TypeFor[value]():
+		return schema{}
+	case field.Enum != nil:
+		return schema{AnyOf: []*schema{{Enum: field.Enum}, template}}
+	case fieldType == reflect.TypeFor[time.Duration](), fieldType.Kind() == reflect.Int:
+		return schema{Type: []string{"number", "string"}}
+	case fieldType.Kind() == reflect.Bool:
+		return schema{Type: []string{"boolean", "string"}}
+	case fieldType.Kind() == reflect.Slice:
+		return schema{Type: append([]string{"array"}, scalarTypes...), Items: &schema{Type: scalarTypes}}
+	}
+	return schema{Type: scalarTypes}
+}

@@ -1,0 +1,117 @@
+package resource
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/state/state/internal/transport"
+)
+
+// A Task is the user's own check and command.
+type Task struct {
+	CompletionCheck  string   `json:"completion_check,omitempty" is:"secret" doc:"A command that exits 0 when the task is done."`
+	Command          string   `json:"command,omitempty" is:"secret" doc:"What apply runs. Without one the task is an assertion."`
+	Destroy          string   `json:"destroy,omitempty" is:"secret" doc:"What undoes the task."`
+	WorkingDir       string   `json:"working_dir,omitempty" doc:"The folder that its commands start in."`
+	OutputArtifacts  []string `json:"output_artifacts,omitempty" doc:"Paths that all exist when it is done; the check, when there is no other."`
+	UnknownExitCodes []int    `json:"unknown_exit_codes,omitzero" doc:"Exit codes that mean the check could not look, in place of 2 and 126."`
+	RerunOnChange    bool     `json:"rerun_on_change,omitempty" doc:"Run again after an edit even if the check passes."`
+	ExpectExit       int      `json:"expect_exit,omitempty"` // set by an entry of checks
+}
+
+// Our own part of a task's script reports through a line that starts with this.
+const taskNote = "state: "
+
+// Normalize implements Fields.
+func (t *Task) Normalize() []Problem {
+	if strings.TrimSpace(t.CompletionCheck) == "" {
+		t.CompletionCheck = "" // a blank command exits 0, which would be a check that can't fail
+	}
+	if t.Command == "" && !t.hasCheck() {
+		return problem("", "a task needs a command, a completion_check or output_artifacts")
+	}
+	slices.Sort(t.UnknownExitCodes)
+	for _, code := range t.UnknownExitCodes {
+		if code < 1 || code > 255 {
+			return problem("unknown_exit_codes", "%d is not an exit code from 1 to 255", code)
+		}
+	}
+	t.OutputArtifacts = sortedSet(t.OutputArtifacts)
+	return nil
+}
+
+func (t *Task) hasCheck() bool { return t.CompletionCheck != "" || len(t.OutputArtifacts) > 0 }
+
+func (t *Task) claims() []string {
+	where := ""
+	if t.WorkingDir != "" {
+		where = " in " + t.WorkingDir
+	}
+	switch {
+	case t.CompletionCheck != "":
+		return []string{"check " + strings.TrimSpace(t.CompletionCheck) + where}
+	case t.hasCheck():
+		return []string{"artifacts " + transport.QuoteAll(t.OutputArtifacts) + where}
+	}
+	// With no check, the same command under a new name is still the same task.
+	return []string{"command " + strings.TrimSpace(t.Command) + where}
+}
+
+func (t *Task) inWorkingDir(script string) string {
+	if t.WorkingDir == "" {
+		return script
+	}
+	dir := shellPath(t.WorkingDir)
+	return fmt.Sprintf("cd %s || exit\n%s", dir, script)
+}
+
+func (t *Task) probe() probe {
+	var script string
+	if t.WorkingDir != "" {
+		dir := shellPath(t.WorkingDir)
+		script = fmt.Sprintf("cd %s 2>/dev/null || { %s echo \"%s$(why_missing %s/.): working_dir\"; exit 125; }\n", dir, whyMissing, taskNote, dir)
+	}
+	if t.CompletionCheck != "" {
+		return probe{script: script + t.CompletionCheck, users: true}
+	}
+	script += whyMissing
+	for _, artifact := range t.OutputArtifacts {
+		path := shellPath(artifact)
+		script += fmt.Sprintf("[ -e %s ] || { printf '%s%%s: %%s' \"$(why_missing %s)\" %s; exit 125; }\n",
+			path, taskNote, path, transport.Quote(artifact))
+	}
+	return probe{script: script}
+}
+
+func (t *Task) judge(result transport.Result, _ Ignored) Verdict {
+	if note, ours := strings.CutPrefix(strings.TrimSpace(result.Output), taskNote); ours && result.Code == 125 {
+		if what, missing := strings.CutPrefix(note, "missing: "); missing {
+			return failed("%s is missing", what)
+		}
+		return unknown("%s", note)
+	}
+	if result.Code == t.ExpectExit {
+		return Verdict{Outcome: Pass}
+	}
+	verdict := Verdict{Fail, fmt.Sprintf("exit %d", result.Code), result.Output}
+	if t.ExpectExit != 0 {
+		verdict.Detail += fmt.Sprintf(", want %d", t.ExpectExit)
+	}
+	switch {
+	case result.Code >= 129 && result.Code <= 192:
+		verdict.Outcome, verdict.Detail = Unknown, fmt.Sprintf("killed by signal %d", result.Code-128)
+	case slices.Contains(t.UnknownExitCodes, result.Code):
+		verdict.Outcome, verdict.Detail = Unknown, verdict.Detail+" (in unknown_exit_codes)"
+	case t.UnknownExitCodes == nil && (result.Code == 2 || result.Code == 126):
+		verdict.Outcome = Unknown
+		verdict.Detail += " (set unknown_exit_codes if this means no, as from grep or ls on a missing file)"
+	}
+	// Masking comes first: a secret with several lines is no longer whole in the last one.
+	if line := lastLine(Mask(result.Output)); line != "" {
+		verdict.Detail += ": " + line
+	}
+	return verdict
+}
+
+func (t *Task) applyScript(Change) string { return t.inWorkingDir(t.Command) }

@@ -1,0 +1,100 @@
+package resource
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/state/state/internal/transport"
+)
+
+// What a check can end in.
+const (
+	Pass    = "pass"
+	Fail    = "fail"
+	Unknown = "unknown"
+)
+
+const (
+	longestDetail = 300
+	longestOutput = 8 << 10
+)
+
+// A Verdict is a check's outcome, with one line on what differs or why it could not look.
+type Verdict struct {
+	Outcome string
+	Detail  string
+	Output  string // what a user's command printed
+}
+
+func failed(format string, args ...any) Verdict {
+	return Verdict{Outcome: Fail, Detail: fmt.Sprintf(format, args...)}
+}
+
+func unknown(format string, args ...any) Verdict {
+	return Verdict{Outcome: Unknown, Detail: fmt.Sprintf(format, args...)}
+}
+
+// couldNotLook is the verdict for a probe of ours that didn't end as it should.
+func couldNotLook(result transport.Result) Verdict {
+	line := lastLine(result.Output)
+	switch lower := strings.ToLower(line); {
+	case strings.Contains(lower, "permission denied"), strings.Contains(lower, "not allowed"),
+		strings.Contains(lower, "must be privileged"), strings.Contains(lower, "not permitted"):
+		return unknown("permission: %s", line)
+	case result.Code == 127:
+		return unknown("missing tool: %s", line)
+	case line == "":
+		return unknown("the probe ended with exit %d", result.Code)
+	}
+	return unknown("%s", line)
+}
+
+// differences collects what a built-in check found, but for the keys that the unit ignores.
+type differences struct {
+	ignored Ignored
+	found   []string
+}
+
+func (d *differences) add(key, format string, args ...any) {
+	if !d.ignored.Has(key) {
+		d.found = append(d.found, fmt.Sprintf(format, args...))
+	}
+}
+
+// compare notes a value that differs from a wanted one. An empty one isn't claimed.
+func (d *differences) compare(key, got, want string) {
+	if want != "" && got != want {
+		d.add(key, "%s %s, want %s", key, got, want)
+	}
+}
+
+func (d *differences) verdict() Verdict {
+	if len(d.found) == 0 {
+		return Verdict{Outcome: Pass}
+	}
+	return Verdict{Outcome: Fail, Detail: strings.Join(d.found, "; ")}
+}
+
+func lastLine(output string) string {
+	output = strings.TrimSpace(output)
+	return strings.TrimSpace(output[strings.LastIndexAny(output, "\r\n")+1:])
+}
+
+// Captured makes output fit to store: masked, then cut to its last 8 KiB, and valid text.
+func Captured(output string) string {
+	const cutMark = "[…]\n"
+	output = strings.ReplaceAll(strings.ToValidUTF8(Mask(output), "\uFFFD"), "\x00", "\uFFFD")
+	if len(output) > longestOutput {
+		output = cutMark + strings.ToValidUTF8(output[len(output)-longestOutput+len(cutMark):], "")
+	}
+	return output
+}
+
+// OneLine makes a detail fit to store: masked, on one line, and short.
+func OneLine(detail string) string {
+	detail = strings.NewReplacer("\n", `\n`, "\r", `\r`, "\x00", "\uFFFD").Replace(Mask(detail))
+	if len(detail) > longestDetail {
+		return strings.ToValidUTF8(detail[:longestDetail], "") + "…"
+	}
+	return strings.ToValidUTF8(detail, "\uFFFD")
+}

@@ -1,0 +1,219 @@
+package transport
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+//go:embed session.sh
+var prelude string
+
+const (
+	loginDeadline = 40 * time.Second
+	grace         = 10 * time.Second // how long after the host's watchdog the controller gives up
+	killedCode    = 128 + int(syscall.SIGKILL)
+	busyCode      = -1
+	noTempCode    = -2
+)
+
+// A stock sshd starts dropping connections when more than ten have yet to log in.
+var handshakes = make(chan struct{}, 8)
+
+// A session is one `sh -s` that reads batches of jobs until its stdin closes.
+type session struct {
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	stdout *os.File
+	stderr tail
+	frames *frameReader
+}
+
+func openSession(ctx context.Context, e Endpoint, sudo bool) (*session, *Failure) {
+	if e.Kind == SSH {
+		select {
+		case handshakes <- struct{}{}:
+			defer func() { <-handshakes }()
+		case <-ctx.Done():
+			return nil, &Failure{Cause: Interrupted}
+		}
+	}
+	nonce := rand.Text()
+	s, err := startShell(e, sudo, nonce)
+	if err != nil {
+		if sudo && e.Kind == Local {
+			return nil, &Failure{Sudo, err.Error()}
+		}
+		return nil, &Failure{Unreachable, err.Error()}
+	}
+	defer context.AfterFunc(ctx, func() { _ = s.stdout.Close() })()
+	s.send("state_nonce=" + nonce + "\n" + prelude)
+	if err = s.skipTo("hello", loginDeadline); err == nil {
+		return s, nil
+	}
+	s.kill()
+	switch {
+	case ctx.Err() != nil:
+		return nil, &Failure{Cause: Interrupted}
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, &Failure{Unreachable, "no shell answered in " + loginDeadline.String()}
+	}
+	return nil, loginFailure(string(s.stderr.bytes), sudo)
+}
+
+func startShell(e Endpoint, sudo bool, nonce string) (*session, error) {
+	args := e.shellCommand(sudo)
+	s := &session{cmd: exec.Command(args[0], args[1:]...), stderr: tail{keep: 4 << 10}}
+	// Ctrl-C must reach only us, and a jump host's ssh must find no terminal to prompt on.
+	s.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: e.Kind == SSH, Setpgid: e.Kind != SSH}
+	s.cmd.Dir = e.workingDir()
+	s.cmd.WaitDelay = time.Second
+	s.cmd.Stderr = &s.stderr
+	stdout, childStdout, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childStdout.Close()
+	s.cmd.Stdout, s.stdout, s.frames = childStdout, stdout, newFrameReader(stdout, nonce)
+	if s.stdin, err = s.cmd.StdinPipe(); err == nil {
+		err = s.cmd.Start()
+	}
+	if err != nil {
+		_ = stdout.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// send writes a script inside one { }, so that half of it runs nothing. A failed write shows as the end of stdout.
+func (s *session) send(script string) {
+	go func() { _, _ = io.WriteString(s.stdin, "{\n"+script+"\n}\n") }()
+}
+
+func (s *session) skipTo(word string, within time.Duration) error {
+	_, err := s.readTo(word, within, &tail{})
+	return err
+}
+
+func (s *session) readTo(word string, within time.Duration, text *tail) (marker, error) {
+	if err := s.stdout.SetReadDeadline(time.Now().Add(within)); err != nil {
+		return marker{}, err
+	}
+	m, err := s.frames.next(text)
+	if err == nil && m.word != word {
+		err = fmt.Errorf("the host sent %q in place of %q", m.word, word)
+	}
+	return m, err
+}
+
+// run returns the results of the jobs that ended, in order, and why the next one didn't.
+func (s *session) run(ctx context.Context, jobs []Job) ([]Result, *Failure) {
+	defer context.AfterFunc(ctx, func() { _ = s.stdout.Close() })()
+	script := batchScript(jobs)
+	s.send(script)
+	// The host reads the whole batch before it begins, over a link that may be slow.
+	patience := loginDeadline + time.Duration(len(script)/(64<<10))*time.Second
+	results := make([]Result, 0, len(jobs))
+	for number, job := range jobs {
+		result, err := s.await(number, job, patience)
+		switch {
+		case err == nil:
+			results = append(results, result)
+		case ctx.Err() != nil:
+			return results, &Failure{Cause: Interrupted}
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			return results, timedOut(job.Timeout)
+		default:
+			return results, &Failure{Cause: Lost}
+		}
+	}
+	if s.skipTo("done", grace) != nil {
+		return results, &Failure{Cause: Lost}
+	}
+	return results, nil
+}
+
+func (s *session) await(number int, job Job, patience time.Duration) (Result, error) {
+	if err := s.skipTo("begin", patience); err != nil {
+		return Result{}, err
+	}
+	began, output := time.Now(), tail{keep: job.keep()}
+	end, err := s.readTo("end", job.Timeout+grace, &output)
+	if err != nil {
+		return Result{}, err
+	}
+	if end.job != number {
+		return Result{}, fmt.Errorf("the host ended job %d in place of %d", end.job, number)
+	}
+	result := output.result(end.code)
+	switch {
+	case end.code == busyCode:
+		result.Failure = &Failure{Busy, result.Output}
+	case end.code == noTempCode:
+		result.Failure = &Failure{NotStarted, result.Output}
+	case end.code == killedCode && time.Since(began) >= job.Timeout*3/4:
+		result.Failure = timedOut(job.Timeout)
+	}
+	return result, nil
+}
+
+func batchScript(jobs []Job) string {
+	var script strings.Builder
+	for number, job := range jobs {
+		runner, shell := "state_check", "sh"
+		if job.Step != "" {
+			runner = "state_change"
+		}
+		if job.Bash {
+			shell = `"$state_bash"`
+		}
+		seconds := int(math.Ceil(job.Timeout.Seconds()))
+		fmt.Fprintf(&script, "%s %d %d %s %s %s\n", runner, number, seconds, shell, Quote(job.stdin()), Quote(job.Step))
+	}
+	script.WriteString("state_mark done")
+	return script.String()
+}
+
+// alive reports whether an earlier run of a step is still going on the host.
+func (s *session) alive(ctx context.Context, step string) (bool, *Failure) {
+	defer context.AfterFunc(ctx, func() { _ = s.stdout.Close() })()
+	s.send("state_alive " + Quote(step) + "; state_mark end 0 $?")
+	end, err := s.readTo("end", loginDeadline, &tail{})
+	if err != nil {
+		return false, &Failure{Cause: Lost}
+	}
+	return end.code == 0, nil
+}
+
+// release lets the shell end by itself, after any job that it is running.
+func (s *session) release() {
+	_ = s.stdin.Close()
+	_ = s.stdout.Close()
+	go func() { _ = s.cmd.Wait() }()
+}
+
+// kill ends the local side at once and waits for what it had to say.
+func (s *session) kill() {
+	_ = s.stdin.Close()
+	_ = s.stdout.Close()
+	ended := make(chan struct{})
+	go func() { _ = s.cmd.Wait(); close(ended) }()
+	select {
+	case <-ended:
+		return
+	case <-time.After(200 * time.Millisecond):
+	}
+	// A shell under sudo is not ours to kill; its closed pipes end it.
+	if syscall.Kill(-s.cmd.Process.Pid, syscall.SIGKILL) == nil {
+		<-ended
+	}
+}

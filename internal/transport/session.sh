@@ -1,0 +1,88 @@
+# The start of every session. state_nonce is set before it; nothing here is exported but the locale and PATH.
+set +m
+trap '' PIPE
+LC_ALL=C
+PATH=${PATH:-/usr/bin:/bin}:/usr/local/sbin:/usr/sbin:/sbin
+export LC_ALL PATH
+
+state_bash=sh
+command -v bash >/dev/null 2>&1 && state_bash=bash
+
+# setsid is not part of coreutils, whose timeout also makes a process group.
+state_group=
+if command -v setsid >/dev/null 2>&1; then state_group=setsid
+elif command -v timeout >/dev/null 2>&1; then state_group='timeout 0'
+fi
+
+state_mark() { printf '\n%s %s\n' "$state_nonce" "$*"; }
+
+# SHELL SCRIPT: printf is built in, so the script is in no process's arguments.
+state_start() {
+	printf %s "$2" | (trap - PIPE; exec $state_group "$1" -s) 2>&1 7>&- 8<&- &
+	state_pid=$!
+}
+
+# SECONDS: the watchdog has its own group, so it outlives a dropped connection and dies with its sleep.
+state_wait() {
+	$state_group sh -c 'sleep "$1" && kill -9 "$2" "-$2"' sh "$1" "$state_pid" </dev/null >/dev/null 2>&1 7>&- 8<&- &
+	state_watchdog=$!
+	wait "$state_pid"
+	state_code=$?
+	kill -9 "$state_watchdog" "-$state_watchdog"
+	wait "$state_watchdog"
+} 2>/dev/null
+
+# NUMBER SECONDS SHELL SCRIPT
+state_check() {
+	state_mark begin "$1" || exit
+	state_start "$3" "$4"
+	state_wait "$2"
+	kill -9 "-$state_pid" 2>/dev/null
+	state_mark end "$1" "$state_code"
+}
+
+# PID: when it started, which tells it from a later process with its number. Fails for a zombie.
+state_birth() {
+	state_born=-
+	if [ -r "/proc/$1/stat" ] && read -r state_stat <"/proc/$1/stat"; then
+		set -- ${state_stat##*) }
+		state_born=${20}
+		[ "$1" != Z ]
+	fi
+} 2>/dev/null
+
+# STEP
+state_alive() {
+	state_file=${TMPDIR:-/tmp}/state-$1.pid
+	[ -f "$state_file" ] && read -r state_old state_then <"$state_file" &&
+		{ kill -0 "$state_old" || [ -d "/proc/$state_old" ]; } &&
+		state_birth "$state_old" && [ "$state_born" = "$state_then" ]
+} 2>/dev/null
+
+# NUMBER SECONDS SHELL SCRIPT STEP: output goes to an unlinked file, so that a daemon which
+# inherits it neither holds the session open nor dies with it.
+state_change() {
+	state_mark begin "$1" || exit
+	if state_alive "$5"; then
+		printf 'an earlier run is still alive on the host, as process %s' "$state_old"
+		state_mark end "$1" -1
+		return
+	fi
+	if ! state_out=$(mktemp "${TMPDIR:-/tmp}/state-XXXXXX" 2>&1); then
+		printf %s "$state_out"
+		state_mark end "$1" -2
+		return
+	fi
+	exec 7>"$state_out" 8<"$state_out"
+	rm -f "$state_out" "$state_file"
+	state_start "$3" "$4" >&7
+	state_birth "$state_pid"
+	(set -C; echo "$state_pid $state_born" >"$state_file") 2>/dev/null
+	state_wait "$2"
+	rm -f "$state_file"
+	tail -c 65536 <&8
+	exec 7>&- 8<&-
+	state_mark end "$1" "$state_code"
+}
+
+state_mark hello
