@@ -120,8 +120,20 @@ func (r *reader) readMoves(moves []value) {
 			r.errorf(v.place(), "from and to must both be paths, both be ids, or both be @machines")
 		case move.From == move.To:
 			r.errorf(v.place(), "from and to are the same")
+		case r.declares(move.From):
+			r.errorf(v.place(), "%s is still in the manifest, so it can't have moved", move.From)
 		default:
 			r.Moves = append(r.Moves, move)
 		}
 	}
+}
+
+// declares reports whether the manifest has a unit at a path, with an id, or on a @machine.
+func (r *reader) declares(name string) bool {
+	path, machine, hasMachine := strings.Cut(name, "@")
+	declarations := r.byPath[path]
+	if path == "" {
+		declarations = r.declarations
+	}
+	return slices.ContainsFunc(declarations, func(d *declaration) bool { return !hasMachine || d.indexOf(machine) >= 0 })
 }

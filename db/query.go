@@ -1,0 +1,247 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"modernc.org/libc"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// A Kind is one of SQLite's storage classes.
+type Kind int32
+
+// The storage classes.
+const (
+	Integer Kind = sqlite3.SQLITE_INTEGER
+	Real    Kind = sqlite3.SQLITE_FLOAT
+	Text    Kind = sqlite3.SQLITE_TEXT
+	Blob    Kind = sqlite3.SQLITE_BLOB
+	Null    Kind = sqlite3.SQLITE_NULL
+)
+
+// A Value is one cell of a result, or a parameter.
+type Value struct {
+	Kind  Kind
+	Int   int64
+	Float float64
+	Bytes []byte // of Text and Blob
+}
+
+// A Sink receives a result: its column names once, then each row. A row's memory is reused once Row returns.
+type Sink interface {
+	Columns(names []string) error
+	Row(values []Value) error
+}
+
+// A SQLError is a fault of the query itself.
+type SQLError struct {
+	Message string
+	Offset  int // in bytes from the start of the query; -1 where SQLite names no place
+}
+
+func (e *SQLError) Error() string { return e.Message }
+
+// Query runs one statement that only reads. parameters are by name, without the leading :, @ or $;
+// each must be used. It stops, between rows too, when ctx ends.
+func (r *Reader) Query(ctx context.Context, query string, parameters map[string]Value, sink Sink) error {
+	ctx, stop := r.watch(ctx)
+	defer stop()
+	statement, err := r.prepareOne(query)
+	if err == nil {
+		defer sqlite3.Xsqlite3_finalize(r.tls, statement)
+		err = r.bind(statement, parameters)
+	}
+	if err == nil {
+		err = r.stream(ctx, statement, sink)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+var errMemory = &SQLError{"the query passed its memory cap: add a LIMIT or a filter", -1}
+
+// watch interrupts the connection once ctx ends or memory runs over, and then again and again,
+// since an interrupt that comes between two statements is forgotten.
+func (r *Reader) watch(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	finished, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		tick := time.NewTicker(20 * time.Millisecond)
+		defer tick.Stop()
+		for {
+			select {
+			case <-finished:
+				return
+			case <-tick.C:
+			}
+			if overMemoryCap() {
+				cancel(errMemory)
+			}
+			if ctx.Err() != nil {
+				r.handle.interrupt()
+			}
+		}
+	}()
+	return ctx, func() { close(finished); <-stopped; cancel(nil) }
+}
+
+// prepare compiles the first statement of query, which is 0 if there are only comments, and returns its length.
+func (r *Reader) prepare(query string) (statement uintptr, length int, err error) {
+	text, err := libc.CString(query)
+	if err != nil {
+		return 0, 0, err
+	}
+	defer libc.Xfree(r.tls, text)
+	out := r.tls.Alloc(2 * pointerSize)
+	defer r.tls.Free(2 * pointerSize)
+	if code := sqlite3.Xsqlite3_prepare_v2(r.tls, uintptr(r.handle), text, -1, out, out+pointerSize); code != sqlite3.SQLITE_OK {
+		return 0, 0, r.failure(code)
+	}
+	return loadPointer(out), int(loadPointer(out+pointerSize) - text), nil
+}
+
+func (r *Reader) prepareOne(query string) (uintptr, error) {
+	if at := strings.IndexByte(query, 0); at >= 0 {
+		return 0, &SQLError{"the SQL holds a NUL", at}
+	}
+	statement, length, err := r.prepare(query)
+	if err != nil {
+		return 0, err
+	}
+	if statement == 0 {
+		return 0, &SQLError{"there is no SQL to run", -1}
+	}
+	second, _, err := r.prepare(query[length:])
+	if second != 0 || err != nil {
+		sqlite3.Xsqlite3_finalize(r.tls, second)
+		sqlite3.Xsqlite3_finalize(r.tls, statement)
+		at := len(query) - len(strings.TrimLeft(query[length:], " \t\r\n;"))
+		return 0, &SQLError{"a second statement starts here, and a query is one statement", at}
+	}
+	return statement, nil
+}
+
+func (r *Reader) failure(code int32) error {
+	err := &SQLError{
+		Message: libc.GoString(sqlite3.Xsqlite3_errmsg(r.tls, uintptr(r.handle))),
+		Offset:  int(sqlite3.Xsqlite3_error_offset(r.tls, uintptr(r.handle))),
+	}
+	switch {
+	case code&0xff == sqlite3.SQLITE_NOMEM:
+		return errMemory
+	case code&0xff == sqlite3.SQLITE_AUTH, code&0xff == sqlite3.SQLITE_READONLY, strings.HasPrefix(err.Message, "cannot modify"):
+		err.Message = "a query is read-only, and this would write or change a setting (" + err.Message + ")"
+		return err
+	}
+	return explainCode(r.path, int(code), err)
+}
+
+func (r *Reader) bind(statement uintptr, parameters map[string]Value) error {
+	used := map[string]bool{}
+	for i := int32(1); i <= sqlite3.Xsqlite3_bind_parameter_count(r.tls, statement); i++ {
+		name := fmt.Sprint(i)
+		if written := libc.GoString(sqlite3.Xsqlite3_bind_parameter_name(r.tls, statement, i)); written != "" {
+			name = written[1:]
+		}
+		value, given := parameters[name]
+		if !given {
+			return &SQLError{fmt.Sprintf("the parameter %s has no value: give it one, as in -p %[1]s=VALUE", name), -1}
+		}
+		used[name] = true
+		if err := r.bindValue(statement, i, value); err != nil {
+			return err
+		}
+	}
+	for name := range parameters {
+		if !used[name] {
+			return &SQLError{fmt.Sprintf("the query has no parameter :%s", name), -1}
+		}
+	}
+	return nil
+}
+
+func (r *Reader) bindValue(statement uintptr, i int32, value Value) error {
+	const copyIt = ^uintptr(0) // SQLITE_TRANSIENT
+	var code int32
+	switch value.Kind {
+	case Integer:
+		code = sqlite3.Xsqlite3_bind_int64(r.tls, statement, i, value.Int)
+	case Real:
+		code = sqlite3.Xsqlite3_bind_double(r.tls, statement, i, value.Float)
+	case Text, Blob:
+		bytes, err := libc.CString(string(value.Bytes))
+		if err != nil {
+			return err
+		}
+		defer libc.Xfree(r.tls, bytes)
+		bindBytes := sqlite3.Xsqlite3_bind_text
+		if value.Kind == Blob {
+			bindBytes = sqlite3.Xsqlite3_bind_blob
+		}
+		code = bindBytes(r.tls, statement, i, bytes, int32(len(value.Bytes)), copyIt)
+	}
+	if code != sqlite3.SQLITE_OK {
+		return r.failure(code)
+	}
+	return nil
+}
+
+func (r *Reader) stream(ctx context.Context, statement uintptr, sink Sink) error {
+	// The first step comes before the header, so that a query that fails at once prints nothing.
+	code := sqlite3.Xsqlite3_step(r.tls, statement)
+	if code != sqlite3.SQLITE_ROW && code != sqlite3.SQLITE_DONE {
+		return r.failure(code)
+	}
+	names := make([]string, sqlite3.Xsqlite3_column_count(r.tls, statement))
+	for i := range names {
+		names[i] = libc.GoString(sqlite3.Xsqlite3_column_name(r.tls, statement, int32(i)))
+	}
+	if err := sink.Columns(names); err != nil {
+		return err
+	}
+	row := make([]Value, len(names))
+	for ; code == sqlite3.SQLITE_ROW; code = sqlite3.Xsqlite3_step(r.tls, statement) {
+		for i := range row {
+			// Through sqlite3_value, a cell takes the connection's mutex once and not three times.
+			r.read(&row[i], sqlite3.Xsqlite3_column_value(r.tls, statement, int32(i)))
+		}
+		if err := errors.Join(sink.Row(row), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	if code != sqlite3.SQLITE_DONE {
+		return r.failure(code)
+	}
+	return nil
+}
+
+func (r *Reader) read(into *Value, cell uintptr) {
+	into.Kind, into.Bytes = Kind(sqlite3.Xsqlite3_value_type(r.tls, cell)), nil
+	switch into.Kind {
+	case Integer:
+		into.Int = sqlite3.Xsqlite3_value_int64(r.tls, cell)
+	case Real:
+		into.Float = sqlite3.Xsqlite3_value_double(r.tls, cell)
+	case Text, Blob:
+		if bytes := sqlite3.Xsqlite3_value_blob(r.tls, cell); bytes != 0 {
+			into.Bytes = libc.GoBytes(bytes, int(sqlite3.Xsqlite3_value_bytes(r.tls, cell)))
+		}
+	}
+}
+
+// Complete reports whether SQL ends with a semicolon that ends a statement.
+func (r *Reader) Complete(query string) bool {
+	text, err := libc.CString(query)
+	if err != nil {
+		return false
+	}
+	defer libc.Xfree(r.tls, text)
+	return sqlite3.Xsqlite3_complete(r.tls, text) != 0
+}

@@ -1,0 +1,156 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"modernc.org/libc"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+const longestValue = 64 << 20
+
+// A Reader is a connection for users' SQL. Read-only mode alone would still let them attach the
+// store again for writing, or create files, so an authorizer admits only reads. It runs one query at a time.
+type Reader struct {
+	path   string
+	pool   *sql.DB
+	conn   *sql.Conn
+	handle handle
+	tls    *libc.TLS
+}
+
+var attachName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][\w-]*$`) })
+
+// OpenReader opens the store at path, and other stores under the names in attach.
+func OpenReader(ctx context.Context, path string, attach map[string]string) (*Reader, error) {
+	r, err := openReader(ctx, path, attach)
+	if !errors.Is(err, errOutdated) {
+		return r, err
+	}
+	store, err := Open(ctx, path, Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	return openReader(ctx, path, attach)
+}
+
+func openReader(ctx context.Context, path string, attach map[string]string) (_ *Reader, err error) {
+	if path, err = locate(path, false); err != nil {
+		return nil, err
+	}
+	r := &Reader{path: path, tls: libc.NewTLS()}
+	defer func() {
+		if err != nil {
+			_ = r.Close()
+			err = explain(path, err)
+		}
+	}()
+	r.pool, err = sql.Open("sqlite", dsn(path, url.Values{
+		"mode": {"ro"}, "_dqs": {"0"}, "_defensive": {"1"},
+		"_pragma": {busyTimeout, "query_only(1)", "temp_store(MEMORY)", "trusted_schema(1)"},
+	}))
+	if err != nil {
+		return nil, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if r.conn, err = r.pool.Conn(ctx); err != nil {
+		return nil, err
+	}
+	if err = r.admit(ctx, "main", path); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(attach)) {
+		if err = r.attach(ctx, name, attach[name]); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.guard()
+}
+
+func (r *Reader) admit(ctx context.Context, name, path string) error {
+	h, err := readHeader(ctx, r.conn, name)
+	if err != nil {
+		return err
+	}
+	return h.admit(path, Format())
+}
+
+func (r *Reader) attach(ctx context.Context, name, path string) error {
+	if !attachName().MatchString(name) {
+		return fmt.Errorf("can't attach under the name %q: use letters, digits and _", name)
+	}
+	path, err := locate(path, false)
+	if err != nil {
+		return err
+	}
+	if _, err = r.conn.ExecContext(ctx, "ATTACH ? AS ?", dsn(path, url.Values{"mode": {"ro"}}), name); err == nil {
+		err = r.admit(ctx, name, path)
+	}
+	// An older store is read as it is: attaching never writes.
+	if err != nil && !errors.Is(err, errOutdated) {
+		return fmt.Errorf("attaching %s: %s", name, explain(path, err).Error())
+	}
+	return nil
+}
+
+func (r *Reader) guard() error {
+	for limit, value := range map[int]int{sqlite3.SQLITE_LIMIT_ATTACHED: 0, sqlite3.SQLITE_LIMIT_LENGTH: longestValue} {
+		if _, err := sqlite.Limit(r.conn, limit, value); err != nil {
+			return err
+		}
+	}
+	return r.conn.Raw(func(driverConn any) error {
+		r.handle = handleOf(driverConn)
+		return driverConn.(sqlite.AuthorizerRegisterer).RegisterAuthorizer(authorize)
+	})
+}
+
+var (
+	// These only describe, whatever their argument.
+	describingPragmas = []string{
+		"table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo", "foreign_key_list",
+		"database_list", "function_list", "integrity_check", "quick_check", "foreign_key_check",
+	}
+	// These would write if they were given a value.
+	settingPragmas = []string{"application_id", "user_version", "page_count", "page_size", "freelist_count", "journal_mode"}
+)
+
+func authorize(action sqlite.AuthorizerActionCode, first, second, _, _ string) sqlite.AuthorizerReturnCode {
+	switch action {
+	case sqlite.AuthSelect, sqlite.AuthRead, sqlite.AuthRecursive:
+		return sqlite.AuthorizerOK
+	case sqlite.AuthFunction:
+		if !strings.EqualFold(second, "load_extension") {
+			return sqlite.AuthorizerOK
+		}
+	case sqlite.AuthPragma:
+		name := strings.ToLower(first)
+		if slices.Contains(describingPragmas, name) || second == "" && slices.Contains(settingPragmas, name) {
+			return sqlite.AuthorizerOK
+		}
+	}
+	return sqlite.AuthorizerDeny
+}
+
+// Close closes the connection.
+func (r *Reader) Close() error {
+	defer r.tls.Close()
+	if r.conn != nil {
+		_ = r.conn.Close()
+	}
+	if r.pool == nil {
+		return nil
+	}
+	return r.pool.Close()
+}

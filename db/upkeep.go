@@ -1,0 +1,54 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Backup writes a consistent copy of the store while others go on writing. The copy appears whole or not at all.
+func (s *Store) Backup(ctx context.Context, path string, overwrite bool) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	if existing, err := os.Stat(path); err == nil {
+		for _, suffix := range []string{"", "-wal", "-shm"} {
+			if own, err := os.Stat(s.path + suffix); err == nil && os.SameFile(existing, own) {
+				return fmt.Errorf("%s is the store itself", path)
+			}
+		}
+		if !overwrite {
+			return fmt.Errorf("%s: %w", path, os.ErrExist)
+		}
+	}
+	// SQLite would play another database's log into the copy.
+	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
+		return fmt.Errorf("%s has a -wal file, so it is a database in use: choose another name", path)
+	}
+	staged, err := os.CreateTemp(filepath.Dir(path), ".state-backup-*")
+	if err != nil {
+		return fmt.Errorf("can't write the backup: %w", err)
+	}
+	defer os.Remove(staged.Name())
+	_, err = s.pool.ExecContext(ctx, "VACUUM INTO ?", staged.Name())
+	if err = errors.Join(err, staged.Sync(), staged.Close()); err != nil {
+		return fmt.Errorf("can't write the backup %s: %w", path, err)
+	}
+	if !overwrite { // claim the name, in case it was taken meanwhile
+		if err := createEmpty(path); err != nil {
+			return err
+		}
+	}
+	return os.Rename(staged.Name(), path)
+}
+
+// Compact gives the space of deleted rows back to the file system.
+func (s *Store) Compact(ctx context.Context) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err := s.pool.ExecContext(ctx, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+	return explain(s.path, err)
+}

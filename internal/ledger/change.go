@@ -1,0 +1,55 @@
+package ledger
+
+import (
+	"cmp"
+	"os"
+	"os/user"
+	"strconv"
+	"sync"
+
+	"github.com/state/state/internal/txn"
+)
+
+// A Change is one row of the changes view.
+type Change struct {
+	NotBefore string // empty when nothing was seen before
+	NotAfter  string // now, unless its time is known better
+	Kind      string
+	Subject   string
+	Old, New  string
+	Detail    string
+	Actor     string // empty for what was only observed
+	Run       int64
+}
+
+// Log stores a change.
+func Log(tx *txn.Tx, c Change) {
+	notAfter := cmp.Or(c.NotAfter, tx.Now)
+	tx.Exec(`
+		INSERT INTO change (not_before, not_after, seen_at, kind, subject, old, new, detail, actor, run)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		txn.Null(min(c.NotBefore, notAfter)), notAfter, tx.Now, c.Kind, c.Subject,
+		txn.Null(c.Old), txn.Null(c.New), txn.Null(c.Detail), txn.Null(c.Actor), txn.Null(c.Run))
+}
+
+// LogAction stores a change that the actor is making now.
+func LogAction(tx *txn.Tx, c Change) {
+	c.NotBefore, c.Actor = cmp.Or(c.NotBefore, tx.Now), Actor()
+	Log(tx, c)
+}
+
+// Actor is who is running this: $STATE_ACTOR, else user@host.
+func Actor() string { return cmp.Or(os.Getenv("STATE_ACTOR"), loginAtHost()) }
+
+var loginAtHost = sync.OnceValue(func() string {
+	host, _ := os.Hostname()
+	return cmp.Or(os.Getenv("SUDO_USER"), Login()) + "@" + host
+})
+
+// Login is the name of the user that this process runs as.
+func Login() string {
+	if current, err := user.Current(); err == nil {
+		return current.Username
+	}
+	return strconv.Itoa(os.Getuid())
+}

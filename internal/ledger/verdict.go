@@ -1,0 +1,212 @@
+package ledger
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/transport"
+	"github.com/state/state/internal/txn"
+)
+
+// StoreVerdicts stores each unit's verdict and what it does to the record. One counts only if its
+// unit still stands as it did when it was read, before the check began.
+func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, verdicts []resource.Verdict) {
+	keys := make([]int64, len(units))
+	for i, u := range units {
+		keys[i] = u.Key
+	}
+	versions := make(map[int64]int64, len(units))
+	var key, version int64
+	for range tx.Query(`SELECT instance, version FROM json_each(?) CROSS JOIN state ON instance = value`, txn.JSON(keys)).Each(&key, &version) {
+		versions[key] = version
+	}
+	var repeated []int64
+	for i, u := range units {
+		if version, exists := versions[u.Key]; !exists || version != u.version {
+			continue
+		}
+		verdict := verdicts[i]
+		if u.repeats(verdict) {
+			repeated = append(repeated, u.Key)
+		} else {
+			writeVerdict(tx, run, u, verdict, 1)
+		}
+		switch {
+		case verdict.Outcome == resource.Pass && u.Condition != Current:
+			adopt(tx, run, u)
+		case verdict.Outcome == resource.Fail && u.Condition == Current:
+			record := u.Record
+			record.Drifted = true
+			writeRecord(tx, u.Key, record)
+		}
+	}
+	extendSpans(tx, repeated)
+}
+
+func (u *Unit) repeats(v resource.Verdict) bool {
+	return u.last.verdict == v.Outcome && u.last.detail == v.Detail && u.last.void == ""
+}
+
+func extendSpans(tx *txn.Tx, keys []int64) {
+	if len(keys) > 0 {
+		tx.Exec(`
+			UPDATE verdict SET last_seen = max(last_seen, ?), observations = observations + 1
+			WHERE instance IN (SELECT value FROM json_each(?))`, tx.Now, txn.JSON(keys))
+	}
+}
+
+// AfterPass is the record that a passing check leaves. The check is the claim, so it adopts an edit
+// to the unit's own spec; it never settles what came through triggers.
+func (u *Unit) AfterPass(recorded resource.Spec) Record {
+	record := u.Record
+	if record.Origin == "" {
+		return Record{Hashes: u.Wanted, Origin: Observed}
+	}
+	record.Failed, record.Drifted = false, false
+	if record.Spec == u.Wanted.Spec || u.Spec.RerunsOnChange() {
+		return record
+	}
+	if slices.ContainsFunc(resource.Edits(recorded, u.Spec), func(e resource.Edit) bool { return u.Ignored.Has(e.Key) }) {
+		return record
+	}
+	record.Spec = u.Wanted.Spec
+	// What it claims anew was there before us, so clean-up must not take it for ours.
+	before := recorded.Claims()
+	if u.Spec.Type != "task" && slices.ContainsFunc(u.Spec.Claims(), func(claim string) bool { return !slices.Contains(before, claim) }) {
+		record.Origin, record.AppliedAt = Observed, ""
+	}
+	return record
+}
+
+func adopt(tx *txn.Tx, run int64, u *Unit) {
+	var recorded resource.Spec
+	if u.Record.Origin != "" && u.Record.Spec != u.Wanted.Spec {
+		recorded = Spec(tx, u.Record.Spec)
+	}
+	record := u.AfterPass(recorded)
+	if record == u.Record {
+		return
+	}
+	writeRecord(tx, u.Key, record)
+	if record.Spec == u.Record.Spec && !u.Record.Failed {
+		return // the end of a drift, which the verdict's own change tells
+	}
+	change := Change{Kind: "adoption", Subject: u.ID, Old: u.Condition, New: conditionOf(tx, u.Key), Run: run, NotBefore: tx.Now}
+	if recorded.Type != "" {
+		change.Detail = "edited: " + strings.Join(EditedKeys(recorded, u.Spec), ", ")
+	}
+	Log(tx, change)
+}
+
+// EditedKeys names the keys that differ between two specs.
+func EditedKeys(old, wanted resource.Spec) []string {
+	var keys []string
+	for _, edit := range resource.Edits(old, wanted) {
+		keys = append(keys, edit.Key)
+	}
+	return keys
+}
+
+func conditionOf(tx *txn.Tx, key int64) (condition string) {
+	tx.Query(`SELECT condition FROM state WHERE instance = ?`, key).First(&condition)
+	return condition
+}
+
+// writeVerdict extends the unit's span if the verdict is equal, and otherwise starts the next.
+func writeVerdict(tx *txn.Tx, run int64, u *Unit, v resource.Verdict, observations int) {
+	var last, lastSeen, previous, previousSeen, since string
+	tx.Query(`SELECT verdict, last_seen, previous, previous_seen, since FROM verdict WHERE instance = ?`, u.Key).
+		First(&last, &lastSeen, &previous, &previousSeen, &since)
+	now := max(tx.Now, lastSeen) // spans stay in order when the clock steps back
+	if last == v.Outcome {
+		tx.Exec(`UPDATE verdict SET detail = ?, void = NULL, last_seen = ?, observations = observations + ? WHERE instance = ?`,
+			txn.Null(v.Detail), now, observations, u.Key)
+		return
+	}
+	notBefore := lastSeen
+	if last != resource.Unknown {
+		previous, previousSeen = last, lastSeen
+	}
+	if v.Outcome != resource.Unknown && v.Outcome != previous {
+		// It may have happened at any time while we could not look.
+		since, notBefore = now, cmp.Or(previousSeen, notBefore)
+	}
+	if last != "" {
+		closeSpan(tx, u.Key)
+	}
+	tx.Exec(`
+		INSERT INTO verdict (instance, verdict, detail, first_seen, last_seen, observations, previous, previous_seen, since)
+		VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, ?7, ?8)`,
+		u.Key, v.Outcome, txn.Null(v.Detail), now, observations, txn.Null(previous), txn.Null(previousSeen), txn.Null(since))
+	tx.Exec(`UPDATE state SET version = version + 1 WHERE instance = ?`, u.Key)
+	if last != "" || v.Outcome != resource.Pass {
+		Log(tx, Change{NotBefore: notBefore, Kind: "verdict", Subject: u.ID, Old: last, New: v.Outcome, Detail: v.Detail, Run: run})
+	}
+}
+
+func closeSpan(tx *txn.Tx, key int64) {
+	tx.Exec(`
+		INSERT INTO verdict_span (id, machine, verdict, detail, first_seen, last_seen, observations, previous, ended_at)
+		SELECT i.id, i.machine, v.verdict, v.detail, v.first_seen, v.last_seen, v.observations, v.previous, max(?, v.last_seen)
+		FROM verdict v JOIN instance i ON i.key = v.instance
+		WHERE v.instance = ?`, tx.Now, key)
+	tx.Exec(`DELETE FROM verdict WHERE instance = ?`, key)
+}
+
+// EndVerdict moves a unit's verdict into history, for one that is no longer checked.
+func EndVerdict(tx *txn.Tx, key int64) { closeSpan(tx, key) }
+
+// Why a verdict no longer speaks of its unit.
+const (
+	NewSpec    = "spec"
+	NewAddress = "address"
+	newRecord  = "record"
+)
+
+// VoidVerdict hides a unit's verdict until the next one. That we could not look stays true of a new spec or record.
+func VoidVerdict(tx *txn.Tx, key int64, why string) {
+	tx.Exec(`
+		UPDATE verdict SET void = ?1
+		WHERE instance = ?2 AND (?1 = 'address' OR void IS NULL AND (verdict <> 'unknown' OR ?1 = 'spec' AND detail LIKE 'unsupported:%'))`,
+		why, key)
+}
+
+// MarkUnsupported gives a unit that can't be checked its verdict without waiting for an observer.
+func MarkUnsupported(tx *txn.Tx, key int64, id, reason string) {
+	verdict := resource.Unsupported(reason)
+	verdict.Detail = resource.OneLine(verdict.Detail)
+	writeVerdict(tx, 0, &Unit{Key: key, ID: id}, verdict, 0)
+}
+
+// StoreContact stores whether a machine could be reached, if the attempt showed that.
+func StoreContact(tx *txn.Tx, run int64, host *Host, attempt *transport.Host) {
+	tried, failure := attempt.Contact()
+	var was *bool
+	var lastAttempt string
+	if !tried || !tx.Query(`SELECT reachable, last_attempt FROM host WHERE key = ?`, host.Key).First(&was, &lastAttempt) {
+		return
+	}
+	reachable, detail := failure == nil, ""
+	if !reachable {
+		detail = resource.OneLine(failure.Error())
+	}
+	tx.Exec(`
+		UPDATE host SET reachable = ?1, detail = ?2, last_attempt = ?3, last_contact = iif(?1, ?3, last_contact) WHERE key = ?4`,
+		reachable, txn.Null(detail), tx.Now, host.Key)
+	LogReachability(tx, Change{NotBefore: lastAttempt, Subject: host.Name, Detail: detail, Run: run}, was, reachable)
+}
+
+// LogReachability logs that a machine or cluster came or went. A first contact is no change.
+func LogReachability(tx *txn.Tx, change Change, was *bool, reachable bool) {
+	words := map[bool]string{true: "reachable", false: "unreachable"}
+	if was == nil && reachable || was != nil && *was == reachable {
+		return
+	}
+	if was != nil {
+		change.Old = words[*was]
+	}
+	change.Kind, change.New = "reachability", words[reachable]
+	Log(tx, change)
+}

@@ -1,0 +1,98 @@
+package load
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/transport"
+	"github.com/state/state/internal/txn"
+)
+
+// markKeptClaims notes which of each ghost's claims a live unit holds at the same address, whatever
+// the machine is called now, so that cleaning up after a rename deletes nothing.
+func (g *graph) markKeptClaims(tx *txn.Tx, endpoints map[int64]transport.Endpoint) {
+	addresses, held := map[int64]string{}, map[string]map[string]bool{}
+	for key, endpoint := range endpoints {
+		addresses[key] = endpoint.Address()
+	}
+	var ghosts []*node
+	for i := range g.nodes {
+		if n := &g.nodes[i]; n.declared == nil && n.host != 0 {
+			ghosts, held[addresses[n.host]] = append(ghosts, n), map[string]bool{}
+		}
+	}
+	for i := range g.nodes {
+		if n := &g.nodes[i]; n.declared != nil && n.host != 0 && held[addresses[n.host]] != nil {
+			hold(held[addresses[n.host]], n.declared.Spec.Spec, endpoints[n.host])
+		}
+	}
+	for _, n := range ghosts {
+		spec, claims := ledger.Spec(tx, n.before.recordedSpec), held[addresses[n.host]]
+		file, isFile := spec.Fields.(*resource.File)
+		var kept []string
+		for _, claim := range spec.Claims() {
+			resolved := resolveClaim(claim, spec, endpoints[n.host])
+			if claims[resolved] || isFile && file.State != "file" && claims[beneath+resolved] {
+				kept = append(kept, claim)
+			}
+		}
+		if n.kept = ""; len(kept) > 0 {
+			n.kept = txn.JSON(kept)
+		}
+	}
+}
+
+// beneath marks a folder, or a link to one, that something live is in.
+const beneath = "beneath "
+
+func hold(held map[string]bool, spec resource.Spec, endpoint transport.Endpoint) {
+	claims := spec.Claims()
+	switch fields := spec.Fields.(type) {
+	case *resource.Mount:
+		claims = append(claims, "path "+fields.Path)
+	case *resource.Task:
+		for _, artifact := range fields.OutputArtifacts {
+			if !path.IsAbs(artifact) && !strings.HasPrefix(artifact, "~") {
+				artifact = path.Join(fields.WorkingDir, artifact)
+			}
+			claims = append(claims, "path "+path.Clean(artifact))
+		}
+	}
+	file, isFile := spec.Fields.(*resource.File)
+	for _, claim := range claims {
+		claim = resolveClaim(claim, spec, endpoint)
+		held[claim] = true
+		if inner, isPath := strings.CutPrefix(claim, "path "); isPath && (!isFile || file.State != "absent") {
+			for dir := path.Dir(inner); dir != inner; inner, dir = dir, path.Dir(dir) {
+				held[beneath+"path "+dir] = true
+			}
+		}
+	}
+}
+
+// resolveClaim spells out what a claim leaves to the endpoint: a relative path, and whose crontab.
+func resolveClaim(claim string, spec resource.Spec, e transport.Endpoint) string {
+	kind, rest, _ := strings.Cut(claim, " ")
+	isLocal := e.Kind == transport.Local
+	switch {
+	case kind == "path" && isLocal && strings.HasPrefix(rest, "~/"):
+		rest = path.Join(os.Getenv("HOME"), rest[2:])
+	case kind == "path" && isLocal && !path.IsAbs(rest):
+		rest = path.Join(e.Dir, rest)
+	case kind == "path":
+		rest = strings.TrimPrefix(rest, "~/")
+	case spec.Type == "cron" && strings.HasPrefix(rest, " "):
+		user := cmp.Or(e.User, "root")
+		if spec.UsesSudo(e.Sudo) {
+			user = "root"
+		} else if isLocal {
+			user = ledger.Login()
+		}
+		rest = user + rest
+	}
+	return kind + " " + rest
+}
