@@ -29,7 +29,7 @@ type graph struct {
 func storeGraph(tx *txn.Tx, m *manifest.Manifest, result *Result) {
 	g := &graph{nodes: make([]node, 0, len(m.Instances)), byID: make(map[identity]int32, len(m.Instances)), stored: readStored(tx)}
 	tx.Query(`SELECT next_key FROM project`).First(&g.nextKey)
-	applyMoves(tx, m.Moves, g.stored, result)
+	applyMoves(tx, m, g.stored, result)
 	hostKeys, endpoints := storeHosts(tx, m.Machines)
 	for i := range m.Instances {
 		g.addDeclared(&m.Instances[i], hostKeys)

@@ -42,9 +42,14 @@ func movedOnce(id string, moves map[string]string) string {
 }
 
 // applyMoves renames stored units, with their history, before they are compared with the manifest.
-func applyMoves(tx *txn.Tx, list []manifest.Move, instances map[identity]*stored, result *Result) {
+func applyMoves(tx *txn.Tx, m *manifest.Manifest, instances map[identity]*stored, result *Result) {
+	list := m.Moves
 	if len(list) == 0 {
 		return
+	}
+	declared := map[string]bool{}
+	for _, in := range m.Instances {
+		declared[in.ID] = in.Spec != nil
 	}
 	moves, renamed := map[string]string{}, map[string]string{}
 	for _, move := range list {
@@ -52,7 +57,7 @@ func applyMoves(tx *txn.Tx, list []manifest.Move, instances map[identity]*stored
 	}
 	for _, s := range slices.SortedFunc(maps.Values(instances), func(a, b *stored) int { return strings.Compare(a.id, b.id) }) {
 		to := identity{movedID(s.id, moves), true}
-		if !s.isUnit || to.id == s.id {
+		if !s.isUnit || to.id == s.id || declared[s.id] {
 			continue
 		}
 		if other := instances[to]; other != nil {

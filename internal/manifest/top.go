@@ -120,7 +120,7 @@ func (r *reader) readMoves(moves []value) {
 			r.errorf(v.place(), "from and to must both be paths, both be ids, or both be @machines")
 		case move.From == move.To:
 			r.errorf(v.place(), "from and to are the same")
-		case r.declares(move.From):
+		case r.declares(move.From) && !strings.HasPrefix(move.To, move.From+"/"):
 			r.errorf(v.place(), "%s is still in the manifest, so it can't have moved", move.From)
 		default:
 			r.Moves = append(r.Moves, move)

@@ -1,0 +1,128 @@
+package cd
+
+// These types are the allow-list: a field that isn't here is never decoded, let alone stored.
+
+type object struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name            string            `json:"name"`
+		Namespace       string            `json:"namespace"`
+		UID             string            `json:"uid"`
+		Created         string            `json:"creationTimestamp"`
+		ResourceVersion string            `json:"resourceVersion"`
+		Labels          map[string]string `json:"labels"`
+	} `json:"metadata"`
+	Spec   objectSpec   `json:"spec"`
+	Status objectStatus `json:"status"`
+}
+
+type objectSpec struct {
+	Project  string         `json:"project"`
+	Source   *objectSource  `json:"source"`
+	Sources  []objectSource `json:"sources"`
+	Hydrator *struct {
+		Dry  objectSource `json:"drySource"`
+		Sync struct {
+			RepoURL string `json:"repoURL"`
+			Path    string `json:"path"`
+			Branch  string `json:"targetBranch"`
+		} `json:"syncSource"`
+	} `json:"sourceHydrator"`
+	SyncPolicy struct {
+		Automated *struct {
+			Enabled  *bool `json:"enabled"`
+			SelfHeal bool  `json:"selfHeal"`
+		} `json:"automated"`
+	} `json:"syncPolicy"`
+}
+
+type objectSource struct {
+	RepoURL        string `json:"repoURL"`
+	Path           string `json:"path"`
+	Chart          string `json:"chart"`
+	TargetRevision string `json:"targetRevision"`
+
+	// These are read only to be struck from messages.
+	Helm struct {
+		Parameters []namedValue `json:"parameters"`
+	} `json:"helm"`
+	Plugin struct {
+		Env        []namedValue `json:"env"`
+		Parameters []namedValue `json:"parameters"`
+	} `json:"plugin"`
+	Directory struct {
+		Jsonnet struct {
+			ExtVars []namedValue `json:"extVars"`
+			TLAs    []namedValue `json:"tlas"`
+		} `json:"jsonnet"`
+	} `json:"directory"`
+}
+
+type namedValue struct {
+	Value  any `json:"value"`
+	String any `json:"string"`
+}
+
+type objectStatus struct {
+	ReconciledAt string `json:"reconciledAt"`
+	Sync         struct {
+		Status string `json:"status"`
+		revisions
+	} `json:"sync"`
+	Health struct {
+		Status string `json:"status"`
+	} `json:"health"`
+	Resources []struct{} `json:"resources"`
+	Summary   struct {
+		Images []string `json:"images"`
+	} `json:"summary"`
+	Conditions []struct {
+		Type    string `json:"type"`
+		Message string `json:"message"`
+	} `json:"conditions"`
+	History []struct {
+		ID          int64     `json:"id"`
+		StartedAt   string    `json:"deployStartedAt"`
+		DeployedAt  string    `json:"deployedAt"`
+		InitiatedBy initiator `json:"initiatedBy"`
+		revisions
+	} `json:"history"`
+	Operation *objectOperation `json:"operationState"`
+	Hydrator  struct {
+		Current hydration `json:"currentOperation"`
+		Last    hydration `json:"lastSuccessfulOperation"`
+	} `json:"sourceHydrator"`
+}
+
+type objectOperation struct {
+	Phase      string    `json:"phase"`
+	Message    string    `json:"message"`
+	StartedAt  string    `json:"startedAt"`
+	FinishedAt string    `json:"finishedAt"`
+	Retries    int       `json:"retryCount"`
+	Result     revisions `json:"syncResult"`
+	Request    struct {
+		InitiatedBy initiator `json:"initiatedBy"`
+		Sync        struct {
+			DryRun    bool       `json:"dryRun"`
+			Resources []struct{} `json:"resources"`
+			revisions
+		} `json:"sync"`
+	} `json:"operation"`
+}
+
+type revisions struct {
+	Revision  string   `json:"revision"`
+	Revisions []string `json:"revisions"`
+}
+
+type initiator struct {
+	Username  string `json:"username"`
+	Automated bool   `json:"automated"`
+}
+
+type hydration struct {
+	Dry      string `json:"drySHA"`
+	Hydrated string `json:"hydratedSHA"`
+}

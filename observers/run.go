@@ -1,0 +1,88 @@
+// Package observers keeps the runs of observers and applies: one row each, and a lock so that runs
+// from cron don't pile up. The observers themselves are in host and cd.
+package observers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/txn"
+)
+
+// How a run can end.
+const (
+	OK      = "ok"
+	Absent  = "absent"  // CD isn't installed, which is a fact and not a failure
+	Unknown = "unknown" // something could not be observed
+	Failed  = "failed"
+)
+
+// ErrBusy is the error for a run that finds another of its kind at work on its subject.
+var ErrBusy = errors.New("another run is still at work")
+
+// Claim reserves a subject for one run of a kind at a time, or returns ErrBusy at once.
+func Claim(store *db.Store, kind, subject string) (*db.Lock, error) {
+	lock, err := store.TryLock(kind + " " + subject)
+	if errors.Is(err, db.ErrLocked) {
+		return nil, fmt.Errorf("%w on %s (%s)", ErrBusy, kind, subject)
+	}
+	return lock, err
+}
+
+// A Run is a row of the runs view that has yet to end.
+type Run struct {
+	ID    int64
+	store *db.Store
+	alive *db.Lock
+}
+
+func aliveLock(run int64) string { return fmt.Sprint("run ", run) }
+
+// Begin stores that a run began, and closes those whose process died.
+func Begin(ctx context.Context, store *db.Store, kind, subject string) (*Run, error) {
+	run := &Run{store: store}
+	err := txn.Write(ctx, store, func(tx *txn.Tx) (err error) {
+		closeAbandoned(tx, store)
+		if tx.Query(`INSERT INTO run (kind, subject, actor, started_at) VALUES (?, ?, ?, ?) RETURNING key`,
+			kind, subject, ledger.Actor(), tx.Now).First(&run.ID) {
+			run.alive, err = store.TryLock(aliveLock(run.ID)) // before anyone can see the row
+		}
+		return err
+	})
+	if err != nil && run.alive != nil {
+		run.alive.Release()
+	}
+	return run, err
+}
+
+func closeAbandoned(tx *txn.Tx, store *db.Store) {
+	const detail = "cut off; finished_at is when that was noticed"
+	for _, run := range txn.Column[int64](tx.Query(`SELECT key FROM run WHERE outcome IS NULL`)) {
+		lock, err := store.TryLock(aliveLock(run))
+		if err != nil {
+			continue
+		}
+		lock.Release()
+		tx.Exec(`UPDATE run SET outcome = 'failed', detail = ?, finished_at = max(started_at, ?) WHERE key = ?`, detail, tx.Now, run)
+		tx.Exec(`UPDATE step SET outcome = 'failed', detail = ?, finished_at = max(started_at, ?) WHERE run = ? AND outcome IS NULL`, detail, tx.Now, run)
+	}
+}
+
+// Finish stores how the run ended: with outcome and detail, or as failed if cause is not nil. It returns cause, or its own error.
+func (r *Run) Finish(ctx context.Context, outcome, detail string, cause error) error {
+	defer r.alive.Release()
+	if cause != nil {
+		outcome, detail = Failed, cause.Error()
+	}
+	err := txn.Write(ctx, r.store, func(tx *txn.Tx) error {
+		tx.Exec(`UPDATE run SET outcome = ?, detail = ?, finished_at = max(started_at, ?) WHERE key = ?`, outcome, txn.Null(detail), tx.Now, r.ID)
+		return nil
+	})
+	if cause != nil {
+		return cause
+	}
+	return err
+}

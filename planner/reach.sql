@@ -1,0 +1,5 @@
+-- The selection alone, for --refresh to observe.
+SELECT DISTINCT i.id
+FROM bounded b
+CROSS JOIN instance i ON i.key = b.unit
+WHERE b.inside

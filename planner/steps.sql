@@ -1,0 +1,39 @@
+-- A wave is the dense rank of a depth within its phase, reversed for a destroy. A depth counts
+-- units that aren't in the plan, so the order holds through them too.
+, ranked(place, phase, unit, reason, cause, wave) AS (
+  SELECT place, phase, unit, reason, cause,
+         dense_rank() OVER (PARTITION BY place ORDER BY iif(phase = 'destroy', -depth, depth))
+  FROM bounded
+  WHERE inside
+)
+
+SELECT r.phase, i.id, parent.id AS parent, i.machine, i.type, r.wave,
+  CASE
+    WHEN r.phase = 'refresh' THEN 'check'
+    WHEN r.phase = 'destroy' OR s.ghost THEN CASE
+      -- No record, and so nothing to undo.
+      WHEN s.origin IS NULL THEN 'forget'
+      -- Clean-up leaves what we didn't put there: what was only observed, and what we never
+      -- finished writing. A task that failed may have done half its work, so it is undone.
+      WHEN :operation IN ('update', 'preview') AND s.applied_at IS NULL AND (s.origin = 'observed' OR i.type <> 'task') THEN 'forget'
+      ELSE (
+        SELECT CASE
+          -- An assertion, an application, state: absent, or a task without destroy.
+          WHEN NOT recorded.removable AND (recorded.type <> 'task' OR i.destroy IS NULL) THEN 'forget'
+          -- A rename must not delete what it just wrote: live units hold all that this ghost claimed.
+          WHEN json_array_length(i.kept) = json_array_length(recorded.claims) THEN 'forget'
+          ELSE 'destroy' END
+        FROM spec recorded WHERE recorded.hash = s.recorded_spec)
+      END
+    WHEN i.type = 'application' THEN 'wait'
+    WHEN i.assertion THEN 'check'
+    WHEN s.condition = 'undeployed' OR :operation = 'recreate' THEN 'create'
+    ELSE 'update'
+  END AS action,
+  s.condition, r.reason, r.cause, v.verdict, v.detail, v.last_seen AS checked_at
+FROM ranked r
+CROSS JOIN instance i ON i.key = r.unit
+CROSS JOIN state s ON s.instance = r.unit
+LEFT JOIN instance parent ON parent.key = i.parent
+LEFT JOIN verdict v ON v.instance = r.unit AND v.void IS NULL
+ORDER BY r.place, r.wave, i.id

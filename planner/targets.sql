@@ -1,0 +1,6 @@
+-- The instances that were named. With none, the whole project is open.
+target(key, is_unit) AS MATERIALIZED (
+  SELECT i.key, i.is_unit
+  FROM json_each(:targets) named
+  CROSS JOIN instance i ON i.id = named.value
+),
