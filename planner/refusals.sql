@@ -5,9 +5,19 @@ CROSS JOIN instance i ON i.id = named.value AND i.is_unit
 WHERE i.prevent_destroy
 
 UNION ALL
-SELECT i.id, 'it could not be built again: ' || iif(i.assertion, 'it has no command', 'unsupported: ' || i.unsupported)
-FROM json_each(:destroyed) named
-CROSS JOIN instance i ON i.id = named.value AND i.is_unit
-CROSS JOIN state s ON s.instance = i.key
-WHERE :operation = 'recreate' AND NOT s.ghost AND (i.assertion OR i.unsupported IS NOT NULL)
+SELECT id, 'it could not be built again: ' || obstacle
+FROM (
+  SELECT i.id, CASE
+    WHEN i.unsupported IS NOT NULL THEN 'unsupported: ' || i.unsupported
+    WHEN i.assertion THEN 'it has no command'
+    WHEN wanted.body ->> '$.fields.state' = 'file' AND wanted.body ->> '$.fields.content' IS NULL
+     AND wanted.body ->> '$.fields.source_sha256' IS NULL THEN 'the manifest doesn''t have its content'
+    WHEN i.type = 'mount' AND wanted.body ->> '$.fields.source' IS NULL THEN 'the manifest doesn''t have its source'
+  END AS obstacle
+  FROM json_each(:destroyed) named
+  CROSS JOIN instance i ON i.id = named.value AND i.is_unit
+  CROSS JOIN state s ON s.instance = i.key
+  CROSS JOIN spec wanted ON wanted.hash = s.wanted_spec
+  WHERE :operation = 'recreate' AND NOT s.ghost)
+WHERE obstacle IS NOT NULL
 ORDER BY 1

@@ -130,3 +130,9 @@ func Short(revisions string) string {
 func IsCommit(revision string) bool {
 	return (len(revision) == 40 || len(revision) == 64) && strings.Trim(revision, "0123456789abcdef") == ""
 }
+
+// ApplicationVerdict judges an application's spec by what was last observed.
+func ApplicationVerdict(tx *txn.Tx, u *Unit) resource.Verdict {
+	_, verdict, _ := judgeApplication(tx, u.Spec.Fields.(*resource.Application))
+	return verdict
+}

@@ -19,7 +19,7 @@ func StoreOutcome(tx *txn.Tx, outcome string, targets []string) ([]string, error
 		return nil, err
 	}
 	var ids []string
-	for _, u := range inDependencyOrder(tx, Units(tx, `i.key IN (`+beneathSQL+`)`, txn.JSON(named))) {
+	for _, u := range inDependencyOrder(tx, Units(tx, `i.key IN (`+BeneathSQL+`)`, txn.JSON(named))) {
 		isApplication := u.Host == nil && u.Condition != Ghost
 		if isApplication || u.Condition == Ghost && outcome != Destroyed {
 			if !namesExactly(targets, u.ID) {

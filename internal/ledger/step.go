@@ -61,8 +61,10 @@ func BeginStep(tx *txn.Tx, run int64, u *Unit, action string, destroyCommand str
 	if action == Create || action == Update || action == Destroy {
 		now, _ := Reread(tx, u)
 		writeRecord(tx, u.Key, u.failedRecord(now.Record, Applied))
-		Trigger(tx, u.Key)
 		step.unit.Owes = now.Owes
+	}
+	if action != Forget && action != Check {
+		Trigger(tx, u.Key)
 	}
 	tx.Query(`INSERT INTO step (run, id, machine, action, started_at) VALUES (?, ?, ?, ?, ?) RETURNING key`,
 		run, u.ID, txn.Null(u.Machine), action, tx.Now).First(&step.key)

@@ -47,8 +47,8 @@ func namesLike(tx *txn.Tx, target string) []string {
 	return txn.Column[string](tx.Query(`SELECT DISTINCT iif(machine IS NULL, id, substr(id, 1, instr(id, '@') - 1)) FROM instance`))
 }
 
-// beneathSQL selects the instances whose keys are in a JSON array, and all beneath them.
-const beneathSQL = `
+// BeneathSQL selects the instances whose keys are in a JSON array, and all beneath them.
+const BeneathSQL = `
 	SELECT value FROM json_each(?1)
 	UNION ALL
 	SELECT below.key FROM json_each(?1)
@@ -83,7 +83,7 @@ func Checkable(tx *txn.Tx, targets, machines, tags []string) ([]*Unit, error) {
 		AND (?2 = '[]' OR i.machine IN (SELECT value FROM json_each(?2)))
 		AND (?3 = '[]' OR EXISTS (SELECT 1 FROM json_each(i.tags) WHERE value IN (SELECT value FROM json_each(?3))))`
 	if len(targets) > 0 {
-		where += ` AND i.key IN (` + beneathSQL + `)`
+		where += ` AND i.key IN (` + BeneathSQL + `)`
 	}
 	return Units(tx, where, txn.JSON(named), txn.JSON(machines), txn.JSON(tags)), nil
 }

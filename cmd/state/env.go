@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/state/state/db"
+	"github.com/state/state/internal/render"
+)
+
+// An env is what every command runs in. Results go to stdout; progress and warnings go to stderr.
+type env struct {
+	globals
+	ctx            context.Context
+	stdout, stderr render.Screen
+
+	buffered         *bufio.Writer
+	heldOut, heldErr bytes.Buffer // under --quiet, until the exit code is known
+	store            *db.Store
+}
+
+func screenOf(file *os.File) render.Screen {
+	screen := render.Screen{Writer: file}
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil {
+		screen.Width, screen.Color = cmp.Or(width, 80), os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	}
+	return screen
+}
+
+func newEnv(g globals) *env {
+	e := &env{globals: g, ctx: context.Background(), buffered: bufio.NewWriterSize(os.Stdout, 64<<10)}
+	e.speak()
+	if g.Quiet {
+		e.stdout, e.stderr = render.Screen{Writer: &e.heldOut}, render.Screen{Writer: &e.heldErr}
+	}
+	return e
+}
+
+// speak ends --quiet, for what must be seen whatever the exit code.
+func (e *env) speak() {
+	e.stdout, e.stderr = screenOf(os.Stdout), screenOf(os.Stderr)
+	e.stdout.Writer = e.buffered
+}
+
+// speakHeld also prints what --quiet has held back so far.
+func (e *env) speakHeld() {
+	e.speak()
+	_, _ = e.heldOut.WriteTo(e.buffered)
+	e.flush()
+	_, _ = e.heldErr.WriteTo(os.Stderr)
+}
+
+// flush leaves its error in the writer, for leave to report.
+func (e *env) flush() { _ = e.buffered.Flush() }
+
+// enter applies -C, and checks --format against those that the command has, the first being its default.
+func (e *env) enter(command any) error {
+	formats := formatsOf(command)
+	if e.Format == "" || (e.Format == "text" || e.Format == "table") && !slices.Contains(formats, e.Format) {
+		e.Format = formats[0]
+	}
+	if !slices.Contains(formats, e.Format) {
+		return fmt.Errorf("--format can't be %q here: it is one of %s", e.Format, strings.Join(formats, ", "))
+	}
+	if e.Dir != "" {
+		return os.Chdir(e.Dir)
+	}
+	return nil
+}
+
+func formatsOf(command any) []string {
+	if own, ok := command.(interface{ formats() []string }); ok {
+		return own.formats()
+	}
+	return []string{"text", "json"}
+}
+
+func (e *env) leave(worthReading bool) (err error) {
+	if worthReading {
+		e.speakHeld()
+	}
+	err = e.buffered.Flush()
+	if e.store != nil {
+		err = errors.Join(err, e.store.Close())
+	}
+	return err
+}
+
+// stopOnSignal makes Ctrl-C and SIGTERM end the command's work in good order. A second one kills it.
+func (e *env) stopOnSignal() {
+	ctx, stop := signal.NotifyContext(e.ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	e.ctx = ctx
+}
+
+// report writes a result as JSON, or by the function for people.
+func (e *env) report(result any, text func()) error {
+	if e.Format == "json" {
+		return e.stdout.JSON(result)
+	}
+	text()
+	return nil
+}
+
+// warn writes warnings after whatever has been printed so far.
+func (e *env) warn(warnings ...string) {
+	e.flush()
+	e.stderr.Warnings(warnings)
+}
+
+func stdinIsTerminal() bool { return term.IsTerminal(int(os.Stdin.Fd())) }

@@ -1,0 +1,106 @@
+// Command state keeps one SQLite file that knows what your infrastructure should be, what was last
+// seen of it, and what to do about the difference.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/state/state/internal/render"
+)
+
+type globals struct {
+	Dir      string `short:"C" name:"chdir" placeholder:"DIR" help:"Run as if started in this folder."`
+	Manifest string `short:"f" env:"STATE_MANIFEST" placeholder:"FILE" help:"The manifest; by default state.yaml here or in the nearest folder above."`
+	DB       string `name:"db" env:"STATE_DB" placeholder:"FILE" help:"The store; by default .state/state.db beside the manifest."`
+	Format   string `short:"o" placeholder:"FORMAT" help:"text or json. query and graph have more."`
+	Quiet    bool   `short:"q" help:"Print nothing unless the exit code isn't 0."`
+}
+
+type cli struct {
+	globals
+
+	Init       initCmd       `cmd:"" help:"Write a small state.yaml that works on this machine."`
+	Load       loadCmd       `cmd:"" help:"Validate the manifest and store it."`
+	Observe    observeCmd    `cmd:"" help:"Look at hosts and clusters, and store what is seen."`
+	Plan       planCmd       `cmd:"" help:"Show what would be done, and why."`
+	Apply      applyCmd      `cmd:"" help:"Plan, show, ask, and run."`
+	Record     recordCmd     `cmd:"" help:"Store an outcome that another tool brought about."`
+	Status     statusCmd     `cmd:"" help:"Show machines, conditions, applications and observers on one screen."`
+	Why        whyCmd        `cmd:"" help:"Explain a unit's condition, and what puts it in a plan."`
+	Graph      graphCmd      `cmd:"" help:"Draw dependencies or dependents."`
+	Landed     landedCmd     `cmd:"" help:"Tell whether a commit is live and healthy."`
+	Query      queryCmd      `cmd:"" help:"Run read-only SQL or a saved query."`
+	Schema     schemaCmd     `cmd:"" help:"Describe the views and their columns."`
+	Serve      serveCmd      `cmd:"" help:"Keep the store fresh, and serve an API, metrics and a page."`
+	Prune      pruneCmd      `cmd:"" help:"Drop old history and give the space back."`
+	Backup     backupCmd     `cmd:"" help:"Write a consistent copy of the store."`
+	Doctor     doctorCmd     `cmd:"" help:"Examine the store, the manifest, each machine and each cluster."`
+	Completion completionCmd `cmd:"" help:"Print the completion script for bash, zsh or fish."`
+	Version    versionCmd    `cmd:"" help:"Print the version and the store's format."`
+}
+
+// An exitCode ends a command that has said all there is to say.
+type exitCode int
+
+const (
+	exitError      exitCode = 1
+	exitFound      exitCode = 2 // with --exit-code: steps, a failing check or rows; for landed, not landed
+	exitUnobserved exitCode = 3 // outranks exitFound
+)
+
+func (code exitCode) Error() string { return fmt.Sprint("exit ", int(code)) }
+
+// outcome is how a command ends that did its work.
+func outcome(unobserved, found bool) error {
+	switch {
+	case unobserved:
+		return exitUnobserved
+	case found:
+		return exitFound
+	}
+	return nil
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func newParser(c *cli) *kong.Kong {
+	return kong.Must(c, kong.Name("state"), kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Description("What your infrastructure should be, what was last seen of it, and what to do about the difference."))
+}
+
+func run(args []string) int {
+	// A closed pipe becomes a write error, so that it can't kill an apply halfway.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if len(args) > 0 && args[0] == completeCommand {
+		complete(args[1:])
+		return 0
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	var c cli
+	parsed, err := newParser(&c).Parse(args)
+	e := newEnv(c.globals)
+	if err != nil {
+		err = fmt.Errorf("%w\nRun `state --help`, or `state COMMAND --help`", err)
+	} else if err = e.enter(parsed.Selected().Target.Addr().Interface()); err == nil {
+		err = parsed.Run(e)
+	}
+	code, said := errors.AsType[exitCode](err)
+	if err != nil && !said && !errors.Is(err, syscall.EPIPE) {
+		code = exitError
+		e.flush()
+		e.stderr.Linef("state: %s", render.SafeLines(err.Error()))
+	}
+	if err := e.leave(code != 0); err != nil && code != exitError && !errors.Is(err, syscall.EPIPE) {
+		fmt.Fprintln(os.Stderr, "state:", err)
+		code = exitError
+	}
+	return int(code)
+}

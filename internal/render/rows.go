@@ -1,0 +1,73 @@
+package render
+
+import (
+	"bytes"
+	"encoding/hex"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/state/state/db"
+)
+
+// Rows writes a query's result as it comes. End finishes the format, also of an empty result.
+type Rows interface {
+	db.Sink
+	End() error
+}
+
+var rowFormats = map[string]func(Screen) Rows{
+	"table":    func(s Screen) Rows { return &tableRows{screen: s} },
+	"line":     func(s Screen) Rows { return &lineRows{screen: s} },
+	"json":     func(s Screen) Rows { return &jsonRows{screen: s, asArray: true} },
+	"jsonl":    func(s Screen) Rows { return &jsonRows{screen: s} },
+	"csv":      func(s Screen) Rows { return &csvRows{screen: s} },
+	"markdown": func(s Screen) Rows { return &markdownRows{screen: s} },
+	"raw":      func(s Screen) Rows { return &rawRows{screen: s} },
+}
+
+// RowFormats lists the names that NewRows takes.
+func RowFormats() []string { return slices.Sorted(maps.Keys(rowFormats)) }
+
+// NewRows returns the writer of one of RowFormats.
+func NewRows(format string, s Screen) Rows { return rowFormats[format](s) }
+
+// appendNumber writes a real with a point or an exponent, so that it isn't read back as an integer.
+func appendNumber(line []byte, v db.Value) []byte {
+	switch {
+	case v.Kind == db.Integer:
+		return strconv.AppendInt(line, v.Int, 10)
+	case math.IsInf(v.Float, 1):
+		return append(line, "9e999"...)
+	case math.IsInf(v.Float, -1):
+		return append(line, "-9e999"...)
+	}
+	start, style := len(line), byte('f')
+	if size := math.Abs(v.Float); size != 0 && (size < 1e-6 || size >= 1e21) {
+		style = 'g'
+	}
+	if line = strconv.AppendFloat(line, v.Float, style, -1, 64); !bytes.ContainsAny(line[start:], ".e") {
+		line = append(line, ".0"...)
+	}
+	return line
+}
+
+func appendBlob(line, blob []byte) []byte {
+	return append(hex.AppendEncode(append(line, "x'"...), blob), '\'')
+}
+
+// Shown is a value as people read it, on one line.
+func Shown(v db.Value) string {
+	switch v.Kind {
+	case db.Null:
+		return "NULL"
+	case db.Text:
+		return Safe(string(v.Bytes))
+	case db.Blob:
+		return string(appendBlob(nil, v.Bytes))
+	}
+	return string(appendNumber(nil, v))
+}
+
+func isNumber(v db.Value) bool { return v.Kind == db.Integer || v.Kind == db.Real }

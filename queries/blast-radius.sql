@@ -1,0 +1,27 @@
+-- All that depends on a unit or an app, across hosts and clusters.
+-- via is the least of its own dependencies that lies in the radius.
+-- param id (text): A unit's id, a path, a composite, a glob, or a CD Application's name.
+WITH RECURSIVE origin(key) AS (
+  SELECT key FROM instance
+  WHERE id = :id OR id > :id || '@' AND id < :id || 'A' OR id > :id || '/' AND id < :id || '0' OR family = :id OR id GLOB :id
+  UNION
+  SELECT i.key
+  FROM instance i
+  JOIN state s ON s.instance = i.key
+  JOIN spec ON spec.hash = s.wanted_spec
+  WHERE i.type = 'application'
+    AND :id IN (spec.body ->> '$.fields.name', (spec.body ->> '$.fields.namespace') || '/' || (spec.body ->> '$.fields.name'))
+), radius(key) AS (
+  SELECT key FROM origin
+  UNION
+  SELECT d.unit FROM radius r CROSS JOIN dependency d ON d.needs = r.key
+)
+SELECT i.id, i.type, i.machine, s.condition, min(via.id) AS via
+FROM radius r
+CROSS JOIN dependency d ON d.needs = r.key
+CROSS JOIN instance via ON via.key = r.key
+CROSS JOIN instance i ON i.key = d.unit
+CROSS JOIN state s ON s.instance = d.unit
+WHERE +d.unit NOT IN (SELECT key FROM origin)
+GROUP BY i.key
+ORDER BY i.depth, i.id

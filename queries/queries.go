@@ -1,0 +1,137 @@
+// Package queries is the catalogue of saved queries, and the description of every view. A saved
+// query is one .sql file that starts with comments:
+//
+//	-- What it answers, in one line.
+//	-- Any further notes.
+//	-- param since (time, default 24h): What the parameter means.
+//
+// A parameter's type is text, int, real or time. It has a default, is optional and then NULL, or is required.
+package queries
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/state/state/internal/suggest"
+)
+
+//go:embed *.sql
+var shipped embed.FS
+
+// A Query is a saved query.
+type Query struct {
+	Name        string      `json:"name"`
+	Description string      `json:"description"`
+	Notes       string      `json:"notes"`
+	Parameters  []Parameter `json:"parameters"`
+	SQL         string      `json:"sql"`
+	Path        *string     `json:"path"` // of a user's own
+
+	broken error // it spoils no other query, so it is told only when this one is run
+}
+
+// A Parameter is a saved query's :name.
+type Parameter struct {
+	Name        string  `json:"name"`
+	Type        string  `json:"type"`
+	Default     *string `json:"default"`
+	Required    bool    `json:"required"`
+	Description string  `json:"description"`
+}
+
+// Catalogue returns the shipped queries and those in dir, which may be empty or missing, in order
+// of name. A user's query replaces a shipped one of its name.
+func Catalogue(dir string) []Query {
+	byName := map[string]Query{}
+	add := func(files fs.FS, dir string) {
+		names, _ := fs.Glob(files, "*.sql")
+		for _, name := range names {
+			text, err := fs.ReadFile(files, name)
+			q := Query{Name: strings.TrimSuffix(name, ".sql"), Parameters: []Parameter{}}
+			if err == nil {
+				err = q.parse(string(text))
+			}
+			if dir != "" {
+				q.Path = new(filepath.Join(dir, name))
+			}
+			if err != nil {
+				q.broken = fmt.Errorf("%s:%w", filepath.Join(dir, name), err)
+				q.Description = "broken: " + q.broken.Error()
+			}
+			byName[q.Name] = q
+		}
+	}
+	if add(shipped, ""); dir != "" {
+		add(os.DirFS(dir), dir)
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b Query) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (q *Query) parse(text string) error {
+	q.SQL = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+	for number, line := range strings.Split(q.SQL, "\n") {
+		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "--")
+		comment = strings.TrimSpace(comment)
+		switch declaration, isParameter := strings.CutPrefix(comment, "param "); {
+		case comment == "":
+		case !isComment:
+			return nil
+		case isParameter:
+			parameter, err := parseParameter(declaration)
+			if err != nil {
+				return fmt.Errorf("%d: %w", number+1, err)
+			}
+			q.Parameters = append(q.Parameters, parameter)
+		case q.Description == "":
+			q.Description = comment
+		default:
+			q.Notes = strings.TrimSpace(q.Notes + " " + comment)
+		}
+	}
+	return nil
+}
+
+func parseParameter(declaration string) (Parameter, error) {
+	name, rest, opened := strings.Cut(declaration, "(")
+	inside, description, closed := strings.Cut(rest, ")")
+	typeName, rule, _ := strings.Cut(inside, ",")
+	p := Parameter{Name: strings.TrimSpace(name), Type: strings.TrimSpace(typeName), Description: strings.TrimLeft(description, ": ")}
+	value, hasDefault := strings.CutPrefix(strings.TrimSpace(rule), "default ")
+	if hasDefault {
+		p.Default = &value
+	}
+	p.Required = value == "" || value == "required" && !hasDefault
+	if !opened || !closed || !slices.Contains([]string{"text", "int", "real", "time"}, p.Type) || !hasDefault && !p.Required && value != "optional" {
+		return p, fmt.Errorf("want `-- param NAME (TYPE, default VALUE): meaning`, where TYPE is text, int, real or time, not %q", declaration)
+	}
+	return p, nil
+}
+
+// Choose returns the saved query that a single word names, and takes anything else for SQL.
+func Choose(text, dir string) (Query, error) {
+	name := strings.TrimSuffix(strings.TrimSpace(text), ";")
+	if name == "" || strings.ContainsAny(name, " \t\r\n()*'\";") {
+		return Query{SQL: text}, nil
+	}
+	var names []string
+	for _, q := range Catalogue(dir) {
+		if names = append(names, q.Name); q.Name == name {
+			return q, nil
+		}
+	}
+	hint := suggest.Hint(name, names)
+	if slices.ContainsFunc(Views(), func(v View) bool { return v.Name == name }) {
+		hint = "; for the view, write: select * from " + name
+	}
+	return Query{}, fmt.Errorf("%w %q%s (`state query --list` shows them)", ErrUnknown, name, hint)
+}
+
+// ErrUnknown is the error for a name that no saved query has.
+var ErrUnknown = errors.New("there is no saved query")
