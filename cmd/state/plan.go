@@ -108,16 +108,11 @@ func showSQL(e *env, options planner.Options) error {
 
 // showPlan prints a plan, and for a preview what its unit would do. It reports whether the host's file was asked for in vain.
 func showPlan(e *env, plan *planner.Plan, verbose, askHost bool) (unreadable bool, err error) {
-	var preview *apply.Preview
-	if plan.Operation == planner.Preview && len(plan.Phases) > 0 {
-		if preview, err = apply.PreviewOf(e.ctx, e.store, plan, askHost); err != nil {
-			return false, err
-		}
+	preview, err := apply.PreviewOf(e.ctx, e.store, plan, askHost)
+	if err != nil {
+		return false, err
 	}
-	err = e.report(struct {
-		*planner.Plan
-		Preview *apply.Preview `json:"preview,omitempty"`
-	}{plan, preview}, func() {
+	err = e.report(apply.PlanWithPreview{Plan: plan, Preview: preview}, func() {
 		if e.stdout.Plan(plan, verbose); preview != nil {
 			e.stdout.Preview(preview, plan.Phases[0].Steps[0].Type == "file")
 		}

@@ -19,8 +19,17 @@ type Preview struct {
 	DiffError *string       `json:"diff_error"`
 }
 
-// PreviewOf describes the one step of a preview plan. It reads the host's file only if askHost is set.
+// A PlanWithPreview is a plan as it is shown.
+type PlanWithPreview struct {
+	*planner.Plan
+	Preview *Preview `json:"preview,omitempty"`
+}
+
+// PreviewOf describes the one step of a preview plan, and is nil for any other. It reads the host's file only if askHost is set.
 func PreviewOf(ctx context.Context, store *db.Store, plan *planner.Plan, askHost bool) (*Preview, error) {
+	if plan.Operation != planner.Preview || len(plan.Phases) == 0 {
+		return nil, nil
+	}
 	var n *node
 	var kept []string
 	err := txn.Read(ctx, store, func(tx *txn.Tx) error {

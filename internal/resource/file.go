@@ -178,8 +178,11 @@ rm -f "$new"
 if [ -f "$path" ] && [ ! -L "$path" ]; then
 set -- $(stat -c '%u:%g %a' "$path")
 chown "$1" "$new"
-chmod "$2" "$new"
-` + f.attributes(`"$new"`, change.Untouched) + "else\n"
+`
+	if f.Mode == "" || change.Untouched.Has("mode") {
+		script += `chmod "$2" "$new"` + "\n"
+	}
+	script += f.attributes(`"$new"`, change.Untouched) + "else\n"
 	if f.Mode == "" {
 		script += "chmod " + newMode + " \"$new\"\n"
 	}

@@ -1,0 +1,123 @@
+// Command week fills a store with a made-up fleet's week, through the real observers and apply,
+// with only the clock faked. Run it, and then serve what it made:
+//
+//	go run ./examples/week /tmp/week
+//	go run ./cmd/state -C /tmp/week serve
+package main
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/state/state/db"
+	"github.com/state/state/internal/apply"
+	"github.com/state/state/internal/load"
+	"github.com/state/state/observers/cd"
+	"github.com/state/state/observers/host"
+)
+
+//go:embed state.yaml
+var manifestText []byte
+
+const hours = 7 * 24
+
+type week struct {
+	dir      string
+	now      time.Time
+	store    *db.Store
+	clusters map[string][]*app
+}
+
+func main() {
+	if len(os.Args) != 2 {
+		fmt.Fprintln(os.Stderr, "usage: week NEW-FOLDER")
+		os.Exit(1)
+	}
+	if err := run(context.Background(), os.Args[1]); err != nil {
+		fmt.Fprintln(os.Stderr, "week:", err)
+		os.Exit(1)
+	}
+	fmt.Printf("Made a week in %s. Next: state -C %[1]s serve\n", os.Args[1])
+}
+
+func run(ctx context.Context, dir string) (err error) {
+	w := &week{now: time.Now().Add(-hours * time.Hour), clusters: map[string][]*app{}}
+	if err := errors.Join(os.Mkdir(dir, 0o755), os.Setenv("STATE_ACTOR", "ci")); err != nil {
+		return err
+	}
+	if dir, err = filepath.Abs(dir); err == nil {
+		w.dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return err
+	}
+	if w.store, err = db.Open(ctx, w.path(".state/state.db"), db.Options{Create: true, Clock: func() time.Time { return w.now }}); err != nil {
+		return err
+	}
+	defer w.store.Close()
+	for hour := 0; hour <= hours; hour++ {
+		w.deploys(hour)
+		if err := errors.Join(w.incidents(hour), w.observe(ctx)); err != nil {
+			return err
+		}
+		if hour == 0 || hour == 44 {
+			if err := w.apply(ctx); err != nil {
+				return err
+			}
+		}
+		w.now = w.now.Add(time.Hour)
+	}
+	return nil
+}
+
+func (w *week) path(name string) string { return filepath.Join(w.dir, name) }
+
+// incidents are what happens to the machines, and to the manifest.
+func (w *week) incidents(hour int) (err error) {
+	switch hour {
+	case 0:
+		for _, machine := range []string{"web1", "web2", "web3", "web4", "db1", "db2"} {
+			err = errors.Join(err, os.MkdirAll(w.path("machines/"+machine), 0o755))
+		}
+		return errors.Join(err, os.WriteFile(w.path("state.yaml"), manifestText, 0o644))
+	case 30, 140:
+		return os.Chmod(w.path("machines/web2/etc/sshd_config"), 0o666)
+	case 70, 90, 110, 160:
+		return os.WriteFile(w.path("machines/db1/full"), nil, 0o644)
+	case 76, 97, 118:
+		return os.Remove(w.path("machines/db1/full"))
+	case 150:
+		return os.WriteFile(w.path("state.yaml"), bytes.Replace(manifestText, []byte("workers: 4"), []byte("workers: 8"), 1), 0o644)
+	case 163:
+		return os.Rename(w.path("machines/web4"), w.path("machines/web4.down"))
+	}
+	return nil
+}
+
+func (w *week) observe(ctx context.Context) error {
+	for name, apps := range w.clusters {
+		if err := os.WriteFile(w.path(name+".json"), listing(apps, w.now), 0o644); err != nil {
+			return err
+		}
+	}
+	if _, err := load.Load(ctx, w.store, w.path("state.yaml"), load.Options{}); err != nil {
+		return err
+	}
+	clusters, err := cd.Configured(ctx, w.store)
+	_, errs := apply.Observe(ctx, w.store, &host.Options{}, clusters)
+	return errors.Join(append(errs, err)...)
+}
+
+func (w *week) apply(ctx context.Context) error {
+	work, err := apply.Prepare(ctx, w.store, apply.Options{})
+	if err == nil {
+		_, err = work.Run(ctx, func(apply.Result) {})
+	}
+	return err
+}

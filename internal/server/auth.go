@@ -1,0 +1,119 @@
+package server
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	cookieName  = "state_session"
+	sessionLife = 30 * 24 * time.Hour
+)
+
+// loadToken reads the token's file, or its default, which it makes at the first start.
+func loadToken(given, fallback string) (token, path string, err error) {
+	if path = given; path == "" {
+		path = fallback
+		if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+			_, err = file.WriteString(rand.Text() + "\n")
+			if err = errors.Join(err, file.Close()); err != nil {
+				return "", "", errors.Join(err, os.Remove(path))
+			}
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", "", fmt.Errorf("can't keep a token beside the store, so give --token-file: %w", err)
+		}
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", "", fmt.Errorf("can't read the token: %w", err)
+	}
+	if token = strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF")); token == "" || strings.ContainsAny(token, "\r\n") {
+		return "", "", fmt.Errorf("%s must hold the token, on one line, and is empty or has more", path)
+	}
+	return token, path, nil
+}
+
+// same takes as long whatever the texts, and whatever their lengths.
+func same(a, b string) bool {
+	first, second := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(first[:], second[:]) == 1
+}
+
+// session is a cookie's value: its expiry, signed with the token. So it doesn't give the token
+// away, outlives a restart, and ends when the token is replaced.
+func (s *server) session(expiry string) string {
+	mac := hmac.New(sha256.New, []byte(s.token))
+	mac.Write([]byte(expiry))
+	return expiry + "." + hex.EncodeToString(mac.Sum(nil))
+}
+
+func (s *server) admits(r *http.Request) bool {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return same(strings.TrimSpace(token), s.token)
+	}
+	cookie, err := r.Cookie(cookieName)
+	if err != nil {
+		return false
+	}
+	expiry, _, _ := strings.Cut(cookie.Value, ".")
+	seconds, _ := strconv.ParseInt(expiry, 10, 64)
+	return same(cookie.Value, s.session(expiry)) && time.Now().Unix() < seconds
+}
+
+type signInForm struct {
+	Next  string
+	Wrong bool
+}
+
+func (s *server) requireToken(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.admits(r) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("WWW-Authenticate", `Bearer realm="state"`)
+		if strings.HasPrefix(r.URL.Path, "/v1/") || r.URL.Path == "/metrics" {
+			writeError(w, http.StatusUnauthorized, errors.New("this needs the token, as Authorization: Bearer TOKEN"))
+			return
+		}
+		s.writePage(w, http.StatusUnauthorized, &page{Title: "Sign in", Template: "sign-in", Body: signInForm{Next: r.URL.RequestURI()}})
+	})
+}
+
+func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
+	next := r.PostFormValue("next")
+	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.HasPrefix(next, "/sign-") || strings.ContainsAny(next, "\\\t\r\n") {
+		next = "/" // never another site
+	}
+	if !same(strings.TrimSpace(r.PostFormValue("token")), s.token) {
+		s.Log.Warn("a sign-in with the wrong token", "from", r.RemoteAddr)
+		s.writePage(w, http.StatusUnauthorized, &page{Title: "Sign in", Template: "sign-in", Body: signInForm{next, true}})
+		return
+	}
+	setCookie(w, r, s.session(strconv.FormatInt(time.Now().Add(sessionLife).Unix(), 10)), int(sessionLife.Seconds()))
+	http.Redirect(w, r, next, http.StatusSeeOther)
+}
+
+func (s *server) signOut(w http.ResponseWriter, r *http.Request) {
+	setCookie(w, r, "", -1)
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+// setCookie is Lax so that a shared link opens; no GET changes anything.
+func setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {
+	http.SetCookie(w, &http.Cookie{
+		Name: cookieName, Value: value, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
+	})
+}
