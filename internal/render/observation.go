@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/report"
@@ -56,7 +57,8 @@ func (s Screen) Cluster(r *cd.Report) {
 
 // ChangeInWords is "old → new: detail, by actor".
 func ChangeInWords(c report.Change) string {
-	words := join(": ", join(" → ", ledger.Short(orEmpty(c.Old)), ledger.Short(cmp.Or(orEmpty(c.New), "none"))), orEmpty(c.Detail))
+	words := join(": ", join(" → ", ledger.Short(orEmpty(c.Old)), ledger.Short(cmp.Or(orEmpty(c.New), "none"))),
+		strings.TrimPrefix(orEmpty(c.Detail), orEmpty(c.New)+": "))
 	if c.Kind == "manifest" && orEmpty(c.Detail) != "moved" && orEmpty(c.Detail) != "new address" {
 		words = orEmpty(c.Detail) // its old and new are hashes
 	}

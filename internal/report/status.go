@@ -93,7 +93,7 @@ func ReadStatus(tx *txn.Tx, most int) *Status {
 		}
 		return l
 	}
-	s.Unreachable = list(s.Machines.Unreachable, `SELECT name, 'unreachable', detail, last_contact, 0 FROM machines WHERE NOT reachable ORDER BY name`)
+	s.Unreachable = list(s.Machines.Unreachable, `SELECT name, 'unreachable', replace(detail, 'unreachable: ', ''), last_contact, 0 FROM machines WHERE NOT reachable ORDER BY name`)
 	// The units of a machine that can't be reached are told once, by the machine.
 	s.Attention = list(-1, `
 		SELECT i.id, s.condition || iif(v.verdict = 'unknown', ', unknown', ''), v.detail, iif(v.verdict = 'unknown', v.first_seen, v.since), 0

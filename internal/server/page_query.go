@@ -33,7 +33,10 @@ type sqlBox struct {
 	Cut    bool
 }
 
-type shownCell struct{ Text, Class string }
+type shownCell struct {
+	Text string
+	Null bool
+}
 
 func (b *sqlBox) Columns(names []string) error {
 	b.Header = names
@@ -43,7 +46,7 @@ func (b *sqlBox) Columns(names []string) error {
 func (b *sqlBox) Row(values []db.Value) error {
 	row := make([]shownCell, len(values))
 	for i, v := range values {
-		row[i] = shownCell{render.Shown(v), map[db.Kind]string{db.Null: "null", db.Integer: "number", db.Real: "number"}[v.Kind]}
+		row[i] = shownCell{render.Shown(v), v.Kind == db.Null}
 	}
 	b.Rows = append(b.Rows, row)
 	return nil

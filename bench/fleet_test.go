@@ -1,0 +1,68 @@
+package bench
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+)
+
+const compositeSize = 50
+
+// A fleet is a graph of units in composites of 50, with about two dependencies each: on earlier
+// units of the same composite, and now and then on one of an earlier composite.
+type fleet [][]int
+
+func newFleet(units int) fleet {
+	random := rand.New(rand.NewPCG(1, 2))
+	needs := make(fleet, units)
+	for unit := range needs {
+		first := unit - unit%compositeSize
+		for range min(2, unit-first) {
+			needs[unit] = append(needs[unit], first+random.IntN(unit-first))
+		}
+		if first > 0 && unit-first > 5 && random.IntN(10) == 0 {
+			needs[unit] = append(needs[unit], random.IntN(first))
+		}
+	}
+	return needs
+}
+
+func (f fleet) manifest() string {
+	var text strings.Builder
+	text.WriteString("resources:\n")
+	for unit, needs := range f {
+		if unit%compositeSize == 0 {
+			fmt.Fprintf(&text, "  c%d:\n    type: composite\n    resources:\n", unit/compositeSize)
+		}
+		references := make([]string, len(needs))
+		for i, other := range needs {
+			references[i] = fmt.Sprintf("/c%d/u%d", other/compositeSize, other)
+		}
+		fmt.Fprintf(&text, "      u%d:\n        type: task\n        completion_check: test -e u%[1]d\n        command: touch u%[1]d\n        depends_on: [%s]\n",
+			unit, strings.Join(references, ", "))
+	}
+	return text.String()
+}
+
+func (f fleet) openTofu() string {
+	var text strings.Builder
+	for unit, needs := range f {
+		references := make([]string, len(needs))
+		for i, other := range needs {
+			references[i] = fmt.Sprint("terraform_data.u", other)
+		}
+		fmt.Fprintf(&text, "resource \"terraform_data\" \"u%d\" {\n  input = \"touch u%[1]d\"\n  depends_on = [%s]\n}\n", unit, strings.Join(references, ", "))
+	}
+	return text.String()
+}
+
+// openTofuState is what applying that would leave, which takes OpenTofu itself many minutes to write.
+func (f fleet) openTofuState() string {
+	resources := make([]string, len(f))
+	for unit := range f {
+		resources[unit] = fmt.Sprintf(`{"mode": "managed", "type": "terraform_data", "name": "u%d", "provider": "provider[\"terraform.io/builtin/terraform\"]",
+"instances": [{"schema_version": 0, "attributes": {"id": "%[1]d", "input": {"value": "touch u%[1]d", "type": "string"},
+"output": {"value": "touch u%[1]d", "type": "string"}, "triggers_replace": null}}]}`, unit)
+	}
+	return `{"version": 4, "terraform_version": "1.6.0", "serial": 1, "lineage": "bench", "outputs": {}, "resources": [` + strings.Join(resources, ",") + "]}"
+}

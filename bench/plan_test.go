@@ -1,0 +1,57 @@
+package bench
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/state/state/internal/testbed"
+)
+
+func BenchmarkPlanAgainstOpenTofu(b *testing.B) {
+	units := newFleet(5000)
+	dir := project(b, units.manifest())
+	testbed.Write(b, filepath.Join(dir, "main.tf"), units.openTofu(), 0o644)
+	testbed.Write(b, filepath.Join(dir, "terraform.tfstate"), units.openTofuState(), 0o644)
+	state(b, dir, "record", "deployed", "*").run(b)
+	tofu := job{dir: dir, command: []string{testbed.Program(b, "tofu"), "plan", "-refresh=false", "-no-color"}}.expect(b, "No changes")
+	ours := medians(b, 31, state(b, dir, "plan").expect(b, "Nothing to do"))
+	compare("nothing to do in 5,000 units, against tofu plan", ours[0].wall, medians(b, 3, tofu)[0].wall, "100 times less")
+}
+
+func BenchmarkPlanScale(b *testing.B) {
+	large := newFleet(100_000).manifest()
+	small, medium, big := project(b, newFleet(1000).manifest()), project(b, newFleet(10_000).manifest()), project(b, large)
+	firstLoad := func(dir string) job {
+		j := state(b, dir, "load")
+		j.before = remove(b, dir, ".state")
+		return j
+	}
+	costs := medians(b, 3, firstLoad(big), firstLoad(medium))
+	compare("first load, 100,000 units against 10,000", costs[0].wall, costs[1].wall, "13 times")
+	figure("first load of 100,000 units", firstLoad(big).peakMiB(b), "MiB", "700")
+
+	whole := state(b, big, "plan", "-o", "json")
+	costs = medians(b, 3, whole, state(b, medium, "plan", "-o", "json").expect(b, "c199/u9999@localhost"))
+	compare("whole plan as JSON, 100,000 units against 10,000", costs[0].wall, costs[1].wall, "13 times")
+	figure("whole plan of 100,000 units", whole.peakMiB(b), "MiB", "300")
+
+	costs = medians(b, 31, state(b, big, "plan", "c7/u353").expect(b, "requested"), state(b, small, "plan", "c7/u353").expect(b, "requested"))
+	compare("one target, 100,000 units against 1,000", costs[0].wall, costs[1].wall, "3 times")
+
+	store := filepath.Join(big, ".state", "state.db")
+	before, err := os.ReadFile(store)
+	testbed.Must(b, err)
+	testbed.Write(b, filepath.Join(big, "state.yaml"), strings.Replace(large, "touch u50000", "touch v50000", 1), 0o644)
+	state(b, big, "load").expect(b, "1 edited")
+	after, err := os.ReadFile(store)
+	testbed.Must(b, err)
+	pages := 0
+	for at := 0; at < len(after); at += 4096 {
+		if at >= len(before) || string(before[at:at+4096]) != string(after[at:at+4096]) {
+			pages++
+		}
+	}
+	figure("load after one edit among 100,000 units", float64(pages), "pages written", "only what changed")
+}

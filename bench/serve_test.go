@@ -1,0 +1,126 @@
+package bench
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/state/state/internal/testbed"
+)
+
+type service struct {
+	url string
+	pid int
+}
+
+func serve(b *testing.B, dir string, args ...string) service {
+	testbed.Write(b, filepath.Join(dir, "token"), "bench", 0o600)
+	address := "127.0.0.1:" + testbed.FreePort(b)
+	cmd := state(b, dir, append([]string{"serve", "--listen", address, "--token-file", "token"}, args...)...).cmd()
+	testbed.Must(b, cmd.Start())
+	b.Cleanup(func() { _ = cmd.Process.Signal(syscall.SIGTERM); _ = cmd.Wait() })
+	s := service{"http://" + address, cmd.Process.Pid}
+	testbed.Eventually(b, "it serves", func() bool { _, err := s.get("/healthz"); return err == nil })
+	return s
+}
+
+var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+
+func (s service) get(path string) (time.Duration, error) {
+	request, _ := http.NewRequest(http.MethodGet, s.url+path, nil)
+	request.Header.Set("Authorization", "Bearer bench")
+	began := time.Now()
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %d %.200s", path, response.StatusCode, body)
+	}
+	return time.Since(began), err
+}
+
+func (s service) residentMiB() float64 {
+	var size, resident float64
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", s.pid))
+	_, _ = fmt.Sscan(string(text), &size, &resident)
+	return resident * float64(os.Getpagesize()) / (1 << 20)
+}
+
+func BenchmarkServeUnderLoad(b *testing.B) {
+	manifest := "clusters: {prod: {from: apps.json}}\nresources:\n"
+	for i := range 1000 {
+		manifest += fmt.Sprintf("  f%d: {type: file, path: /, state: directory}\n", i)
+	}
+	dir := project(b, manifest)
+	testbed.Write(b, filepath.Join(dir, "apps.json"), testbed.Listing(busyApps(100)...), 0o644)
+	state(b, dir, "observe").run(b)
+	s := serve(b, dir, "--interval", "200ms")
+	paths := []string{"/v1/deploy/gitops", "/v1/plan", "/v1/queries/drift", "/metrics", "/", "/v1/query?sql=" + url.QueryEscape("select count(*) from units")}
+
+	end := time.Now().Add(time.Minute)
+	var clients sync.WaitGroup
+	latencies := make([][]time.Duration, 50)
+	for i := range latencies {
+		clients.Go(func() {
+			for n := i; time.Now().Before(end); n++ {
+				took, err := s.get(paths[n%len(paths)])
+				if latencies[i] = append(latencies[i], took); err != nil {
+					b.Error(err)
+					return
+				}
+			}
+		})
+	}
+	clients.Go(func() {
+		for time.Until(end) > 10*time.Second {
+			_, err := s.get("/v1/query?sql=" + url.QueryEscape("with recursive n(i) as (select 1 from units limit 1), m(i) as (select i from n union all select i from m) select count(*) from m"))
+			if err == nil || !strings.Contains(err.Error(), "504") {
+				b.Errorf("the endless query gave %v", err)
+				return
+			}
+		}
+	})
+	var memory, logs []float64
+	for time.Now().Before(end) {
+		state(b, dir, "observe", "hosts", "f*").run(b)
+		info, err := os.Stat(filepath.Join(dir, ".state", "state.db-wal"))
+		testbed.Must(b, err)
+		memory, logs = append(memory, s.residentMiB()), append(logs, float64(info.Size())/(1<<20))
+		time.Sleep(500 * time.Millisecond)
+	}
+	clients.Wait()
+	all := slices.Sorted(slices.Values(slices.Concat(latencies...)))
+	figure("50 clients for 60 s, beside writers and an endless query", float64(len(all)), "replies", "no error")
+	figure("their 99th percentile", all[len(all)*99/100].Seconds()*1e3, "ms", "none")
+	for half, name := range []string{"first", "second"} {
+		figure("most memory in the "+name+" half", slices.Max(memory[half*len(memory)/2:][:len(memory)/2]), "MiB", "flat")
+		figure("largest WAL in the "+name+" half", slices.Max(logs[half*len(logs)/2:][:len(logs)/2]), "MiB", "flat")
+	}
+}
+
+func BenchmarkPagesAtScale(b *testing.B) {
+	dir := project(b, newFleet(100_000).manifest())
+	testbed.Write(b, filepath.Join(dir, "apps.json"), testbed.Listing(busyApps(5000)...), 0o644)
+	state(b, dir, "observe", "cd", "--from", "apps.json").run(b)
+	s := serve(b, dir, "--no-observe")
+	for _, path := range []string{
+		"/", "/units", "/units?condition=failed", "/unit?id=c7/u353@localhost", "/applications", "/application?key=7", "/changes", "/plan", "/plan?from=200",
+		"/metrics", "/v1/deploy/gitops",
+	} {
+		took, err := s.get(path)
+		testbed.Must(b, err)
+		figure(path+" with 100,000 units and 5,000 apps", took.Seconds()*1e3, "ms", "none")
+	}
+}
