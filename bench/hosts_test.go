@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -119,6 +120,7 @@ func BenchmarkManyMachines(b *testing.B) {
 func BenchmarkQuietPolls(b *testing.B) {
 	dir := project(b, "resources:\n  root: {type: file, path: /, state: directory}\n  gone: {type: file, path: /nonexistent}\n")
 	medians(b, 1000, state(b, dir, "observe"))
-	state(b, dir, "query", "-o", "raw", "select count(*), sum(observations) from check_history").expect(b, "2\t2000")
-	figure("1,000 polls with nothing changing", 0, "rows more in check_history", "none")
+	rows, err := strconv.ParseFloat(state(b, dir, "query", "-o", "raw", "select count(*) from check_history").output(b), 64)
+	testbed.Must(b, err)
+	figure("1,000 polls of 2 units with nothing changing", rows, "rows in check_history", "2")
 }

@@ -17,7 +17,8 @@ var secondsAgo = regexp.MustCompile(`AT\((.*?)\)`)
 func history(days int) string {
 	return secondsAgo.ReplaceAllString(fmt.Sprintf(`
 CREATE TEMP TABLE moment AS
-  SELECT value AS n, AT(value * 8.64 + 60) AS at, AT(value * 8.64 + 3600) AS earlier FROM generate_series(%d, 0, -1);
+  SELECT value AS n, AT(value * 8.64 + 60) AS at, AT(value * 8.64 + 3600) AS earlier 
+  FROM (SELECT %d - value AS value FROM generate_series(0, %[1]d));
 INSERT INTO verdict (instance, verdict, first_seen, last_seen, observations, since)
   SELECT instance, iif(instance %% 100, 'pass', 'fail'), AT(60), AT(0), 1, AT(60) FROM state;
 INSERT INTO verdict_span

@@ -26,7 +26,9 @@ func (c backupCmd) Run(e *env) error {
 	} else if err != nil {
 		return err
 	}
-	return e.report(struct {
-		File string `json:"file"`
-	}{c.File}, func() { e.stdout.Linef("Wrote %s.", render.Safe(c.File)) })
+	return e.report(backupResult{c.File}, func() { e.stdout.Linef("Wrote %s.", render.Safe(c.File)) })
+}
+
+type backupResult struct {
+	File string `json:"file"`
 }

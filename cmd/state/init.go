@@ -28,7 +28,9 @@ func (initCmd) Run(e *env) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	return e.report(struct {
-		Manifest string `json:"manifest"`
-	}{path}, func() { e.stdout.Linef("Wrote %s. Next: state plan --refresh", path) })
+	return e.report(initResult{path}, func() { e.stdout.Linef("Wrote %s. Next: state plan --refresh", path) })
+}
+
+type initResult struct {
+	Manifest string `json:"manifest"`
 }

@@ -101,9 +101,7 @@ func showSQL(e *env, options planner.Options) error {
 	if err := e.store.Read(e.ctx, func(tx *sql.Tx) (err error) { statement, err = planner.SQL(tx, options); return err }); err != nil {
 		return err
 	}
-	return e.report(struct {
-		SQL string `json:"sql"`
-	}{statement}, func() { _, _ = fmt.Fprint(e.stdout, statement) })
+	return e.report(sqlResult{statement}, func() { _, _ = fmt.Fprint(e.stdout, statement) })
 }
 
 // showPlan prints a plan, and for a preview what its unit would do. It reports whether the host's file was asked for in vain.
@@ -119,4 +117,8 @@ func showPlan(e *env, plan *planner.Plan, verbose, askHost bool) (unreadable boo
 		e.warn(plan.Warnings...)
 	})
 	return preview != nil && preview.DiffError != nil, err
+}
+
+type sqlResult struct {
+	SQL string `json:"sql"`
 }

@@ -22,10 +22,7 @@ func (c recordCmd) Run(e *env) error {
 	if _, err := e.openProject(need{manifest: true, durable: true}); err != nil {
 		return err
 	}
-	result := struct {
-		Outcome string   `json:"outcome"`
-		Units   []string `json:"units"`
-	}{c.Outcome, []string{}}
+	result := recordResult{c.Outcome, []string{}}
 	err := txn.Write(e.ctx, e.store, func(tx *txn.Tx) error {
 		ids, err := ledger.StoreOutcome(tx, c.Outcome, c.Targets)
 		result.Units = append(result.Units, ids...)
@@ -35,4 +32,9 @@ func (c recordCmd) Run(e *env) error {
 		return err
 	}
 	return e.report(result, func() { e.stdout.Linef("Recorded %s as %s.", render.Count(len(result.Units), "unit"), c.Outcome) })
+}
+
+type recordResult struct {
+	Outcome string   `json:"outcome"`
+	Units   []string `json:"units"`
 }

@@ -22,8 +22,10 @@ func currentVersion() string {
 type versionCmd struct{}
 
 func (versionCmd) Run(e *env) error {
-	return e.report(struct {
-		Version     string `json:"version"`
-		StoreFormat int    `json:"store_format"`
-	}{currentVersion(), db.Format()}, func() { e.stdout.Linef("state %s, store format %d", currentVersion(), db.Format()) })
+	return e.report(versionResult{currentVersion(), db.Format()}, func() { e.stdout.Linef("state %s, store format %d", currentVersion(), db.Format()) })
+}
+
+type versionResult struct {
+	Version     string `json:"version"`
+	StoreFormat int    `json:"store_format"`
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/state/state/db"
@@ -74,6 +75,9 @@ func attempt(ctx context.Context, store *db.Store, path string, options Options)
 		if m, err = manifest.Read(path); err != nil {
 			return result, err
 		}
+	}
+	if len(m.Instances) > 50_000 {
+		debug.FreeOSMemory() // the YAML's tree, before SQLite's cache comes on top of it
 	}
 	err := txn.Write(ctx, store, func(tx *txn.Tx) error {
 		// Another load may have stored a later edit while this one was reading.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -162,6 +163,10 @@ func Read(path string) (m *Manifest, err error) {
 			m, err = nil, r.sortedProblems()
 		}
 	}()
+	if info, err := os.Stat(path); err == nil && info.Size() > 4<<20 {
+		// The YAML's tree is twenty times the file, and the collector would let the heap grow to twice that.
+		defer debug.SetGCPercent(debug.SetGCPercent(40))
+	}
 	root, err := r.parseFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("can't read the manifest: %w", err)

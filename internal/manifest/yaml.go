@@ -2,9 +2,11 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v4"
@@ -83,7 +85,7 @@ func (r *reader) parseFile(path string) (value, error) {
 		return value{}, err
 	}
 	root := value{file: path}
-	loader, err := yaml.NewLoader(bytes.NewReader(data))
+	loader, err := yaml.NewLoader(bytes.NewReader(joinSurrogates(data)))
 	for err == nil {
 		var document yaml.Node
 		if err = loader.Load(&document); err != nil || len(document.Content) == 0 {
@@ -102,6 +104,21 @@ func (r *reader) parseFile(path string) (value, error) {
 	}
 	refuseAliasBomb(root)
 	return root, nil
+}
+
+// joinSurrogates spells JSON's pair of escapes for a character such as an emoji, which YAML refuses, as YAML's one.
+func joinSurrogates(data []byte) []byte {
+	text := bytes.TrimPrefix(data, []byte("\uFEFF"))
+	if !json.Valid(text) {
+		return data
+	}
+	return regexp.MustCompile(`(?i)\\\\|\\ud[89ab]..\\ud[c-f]..`).ReplaceAllFunc(text, func(escape []byte) []byte {
+		var character string
+		if len(escape) == 2 || json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) != nil {
+			return escape
+		}
+		return []byte(character)
+	})
 }
 
 // entries returns a mapping's keys in order, with merge keys resolved and duplicates reported.

@@ -26,11 +26,13 @@ type Screen struct {
 // Linef writes one line.
 func (s Screen) Linef(format string, args ...any) { _, _ = fmt.Fprintf(s, format+"\n", args...) }
 
-// JSON writes a value, indented.
+// JSON writes a value, indented on a terminal. Elsewhere that would only triple the memory of a large plan.
 func (s Screen) JSON(value any) error {
 	encoder := json.NewEncoder(s)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	if s.Width > 0 {
+		encoder.SetIndent("", "  ")
+	}
 	return encoder.Encode(value)
 }
 

@@ -159,3 +159,6 @@ users: [{name: test, user: {%s}}]
 `, server, user), 0o600)
 	return path
 }
+
+// Certificate is the file with the server's own, and its issuer's.
+func (k *Kube) Certificate() string { return filepath.Join(k.dir, "certs", "apiserver.crt") }

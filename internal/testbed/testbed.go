@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/aymanbagabas/go-udiff"
 )
 
 // Missing skips a test for want of something, and under CI=true fails it.
@@ -163,4 +165,15 @@ func DebianRoot(t testing.TB) string {
 	root := filepath.Join(Dir(t), "root")
 	Run(t, "cp", "-a", source, root)
 	return root
+}
+
+// Golden holds text to a file's. With UPDATE_GOLDEN=1 it writes the file instead.
+func Golden(t testing.TB, path, got string) {
+	t.Helper()
+	if os.Getenv("UPDATE_GOLDEN") == "1" {
+		Write(t, path, got, 0o644)
+	}
+	if want, _ := os.ReadFile(path); string(want) != got {
+		t.Errorf("if this is meant, run the tests with UPDATE_GOLDEN=1\n%s", udiff.Unified(path, "now", string(want), got))
+	}
 }

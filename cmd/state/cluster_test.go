@@ -1,0 +1,254 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/state/state/internal/testbed"
+)
+
+const argo = "argoproj.io"
+
+var commitA, commitB, commitC = testbed.Commit("a"), testbed.Commit("b"), testbed.Commit("c")
+
+// clusterProject reaches the server through a proxy that fails the test on anything but a GET.
+// intercept, if not nil, sees each request first, and may answer it.
+func clusterProject(t *testing.T, kube *testbed.Kube, manifest string, intercept func(http.ResponseWriter, *http.Request) bool) *project {
+	target, _ := url.Parse(kube.URL)
+	forward := &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: kube.Transport, FlushInterval: -1}
+	proxy := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			t.Errorf("state sent %s %s", r.Method, r.URL)
+		} else if intercept == nil || !intercept(w, r) {
+			forward.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(func() { proxy.CloseClientConnections(); proxy.Close() })
+	p := newProject(t, manifest)
+	p.env = append(p.env, "KUBECONFIG="+testbed.Kubeconfig(t, proxy.URL, "token: "+testbed.Admin))
+	p.write("viewer", strings.Replace(p.shell(`cat "$KUBECONFIG"`), testbed.Admin, testbed.Viewer, 1))
+	return p
+}
+
+// The steps share one server, which takes seconds to start, and so run in order.
+func TestARealCluster(t *testing.T) {
+	t.Parallel()
+	kube := testbed.StartKube(t)
+	kube.Namespace("argocd")
+	kube.Namespace("team")
+	for _, step := range []struct {
+		name string
+		test func(*testing.T, *testbed.Kube)
+	}{
+		{"installed or not", testInstalledOrNot}, {"rights", testRights}, {"shipped manifests", testShippedManifests}, {"several clusters", testSeveralClusters},
+		{"apply waits", testApplyWaits}, {"landed waits", testLandedWaits}, {"watch", testWatch}, {"deleted CRD", testDeletedCRD},
+	} {
+		if !t.Run(step.name, func(t *testing.T) { step.test(t, kube) }) {
+			return
+		}
+	}
+}
+
+func testInstalledOrNot(t *testing.T, kube *testbed.Kube) {
+	p := clusterProject(t, kube, "", nil)
+	p.run(0, "observe cd", "CD isn't installed")
+	kube.InstallCRD(argo, "Workflow") // the group alone is not CD
+	p.run(0, "observe", "CD isn't installed")
+	p.want("select distinct kind, subject, outcome from runs", "cd|test|absent")
+
+	kube.InstallCRD(argo, "Application")
+	kube.InstallCRD("apps.hanzo.ai", "Application")
+	theirs := testbed.NewApp("api").Deploy(commitC)
+	theirs.Group, theirs.Namespace = "apps.hanzo.ai", "team"
+	kube.Put(testbed.NewApp("web").Deploy(commitA).Deploy(commitB))
+	kube.Put(theirs)
+	p.run(0, "observe cd", "2 applications, 3 new deploys")
+	p.want("select api_group, name, history_id from deploys order by 1, 3", "apps.hanzo.ai|api|0; argoproj.io|web|0; argoproj.io|web|1")
+}
+
+func testRights(t *testing.T, kube *testbed.Kube) {
+	p := clusterProject(t, kube, "", nil)
+	p.run(0, "observe cd")
+	p.run(3, "observe cd --quiet --kubeconfig viewer", "may not list applications.argoproj.io in all namespaces", "-n")
+	p.want("select count(*) from applications where gone_at is null", "2")
+
+	const rbac = "/apis/rbac.authorization.k8s.io/v1/namespaces/team/"
+	kube.Apply(rbac+"roles/list", "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: list}, rules: [{apiGroups: ['*'], resources: [applications], verbs: [list]}]}")
+	kube.Apply(rbac+"rolebindings/list", "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: list}, roleRef: {kind: Role, name: list}, subjects: [{kind: User, name: viewer}]}")
+	testbed.Eventually(t, "the role holds", func() bool { return p.start("observe", "cd", "--kubeconfig", "viewer", "-n", "team").Wait() == nil })
+	p.want("select count(*) from applications where gone_at is null", "2")
+	p.run(0, "observe cd -n taem", `namespace "taem" has no Applications`)
+	p.manifest("clusters: {test: {kubeconfig: viewer, namespaces: [team]}}\nresources: {}")
+	p.run(1, "doctor", "may not watch")
+
+	testbed.Write(t, p.path("plugin"), `#!/bin/sh
+echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "admin"}}'`, 0o755)
+	plugin := testbed.Kubeconfig(t, kube.URL, "exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: "+p.path("plugin")+"}")
+	p.run(0, "observe cd --cluster direct --kubeconfig "+plugin, "2 applications")
+	p.run(3, "observe cd --cluster direct --kubeconfig "+testbed.Kubeconfig(t, kube.URL, "token: wrong"), "401")
+}
+
+func testShippedManifests(t *testing.T, kube *testbed.Kube) {
+	text, err := os.ReadFile("../../examples/kubernetes/state.k8s.yaml")
+	testbed.Must(t, err)
+	for document := range strings.SplitSeq(string(text), "\n---\n") {
+		var object struct {
+			APIVersion string `yaml:"apiVersion"`
+			Kind       string
+			Metadata   struct{ Name, Namespace string }
+		}
+		testbed.Must(t, yaml.Unmarshal([]byte(document), &object))
+		path := strings.Replace("/apis/"+object.APIVersion, "/apis/v1", "/api/v1", 1)
+		if object.Metadata.Namespace != "" {
+			path += "/namespaces/" + object.Metadata.Namespace
+		}
+		kube.Apply(path+"/"+strings.ToLower(object.Kind)+"s/"+object.Metadata.Name, document)
+	}
+	token := kube.ServiceAccountToken("state", "state")
+	p := newProject(t, "clusters: {prod: {kubeconfig: "+testbed.Kubeconfig(t, kube.URL, "token: "+token)+"}}\nresources: {}")
+	testbed.Eventually(t, "the role holds", func() bool { return p.start("doctor").Wait() == nil })
+	p.run(0, "observe", "cluster prod: 2 applications")
+
+	// As in a pod: the account's files are mounted, in a namespace of our own, and there is no kubeconfig.
+	if pod := newProject(t, ""); pod.command("unshare", "--mount", "true").Wait() == nil {
+		pod.write("token", token)
+		pod.env = append(pod.env, "KUBERNETES_SERVICE_HOST=127.0.0.1", "KUBERNETES_SERVICE_PORT="+kube.URL[strings.LastIndexByte(kube.URL, ':')+1:])
+		pod.command("unshare", "--mount", "sh", "-ec", `d=/var/run/secrets/kubernetes.io/serviceaccount
+			mount -t tmpfs tmpfs /var/run; mkdir -p $d; cp token $d; cp "$0" $d/ca.crt; state observe cd`, kube.Certificate()).ends(0, "cluster in-cluster: 2 applications")
+	}
+}
+
+func testSeveralClusters(t *testing.T, kube *testbed.Kube) {
+	wrong := httptest.NewServer(http.NotFoundHandler())
+	defer wrong.Close()
+	down := testbed.Kubeconfig(t, "https://127.0.0.1:1", "token: x")
+	p := clusterProject(t, kube, fmt.Sprintf("clusters: {up: {}, down: {kubeconfig: %s}, wrong: {kubeconfig: %s}, lost: {context: none}}\nresources: {}",
+		down, testbed.Kubeconfig(t, wrong.URL, "")), nil)
+	p.run(3, "observe", "cluster up: 2 applications", "cluster down: could not observe: unreachable", "doesn't answer as a Kubernetes API server")
+	p.want("select name, outcome from clusters", "down|unknown; lost|unknown; up|ok; wrong|unknown")
+
+	p = clusterProject(t, kube, "", nil)
+	p.run(0, "observe cd")
+	p.run(1, "observe cd --kubeconfig "+down, `the store knows the cluster "test" as`)
+	p.run(3, "observe cd --cluster test --kubeconfig "+down)
+}
+
+func testApplyWaits(t *testing.T, kube *testbed.Kube) {
+	const manifest = `
+clusters: {prod: {}}
+resources:
+  api: {type: application, name: shop, revision: bbbbbbb, timeout: %s}
+  after: {type: task, command: touch after, depends_on: [api]}`
+	shop := testbed.NewApp("shop").Deploy(commitA)
+	kube.Put(shop)
+	p := clusterProject(t, kube, fmt.Sprintf(manifest, "1s"), nil)
+	p.run(1, "apply --yes", "blocked  create   after@localhost  waits on api (failed: not current after 1s: Synced, Healthy at aaaaaaaa, want bbbbbbb")
+
+	p.manifest(fmt.Sprintf(manifest, "5m"))
+	apply := p.start("apply", "--yes")
+	shop.Deploy(commitB).Health = "Progressing"
+	kube.Put(shop)
+	p.await("select health from applications where name = 'shop'", "Progressing")
+	p.wantFile("after", "(missing)")
+	shop.Health = "Healthy"
+	kube.Put(shop)
+	apply.ends(0, "2 done")
+	p.wantFile("after", "")
+	p.run(0, "plan destroy api", "forget", "Plan: 1 to forget.")
+}
+
+func testLandedWaits(t *testing.T, kube *testbed.Kube) {
+	gated := testbed.NewApp("gated").Deploy(commitA).Compare(commitB, "OutOfSync")
+	kube.Put(gated)
+	p := clusterProject(t, kube, "", nil)
+	p.run(2, "landed bbbbbbb gated --wait 100ms", "not landed")
+	p.run(3, "landed aaaaaaa gated --kubeconfig viewer", "could not observe")
+	waiting := p.start("landed", commitB, "argocd/gated", "--wait", "5m")
+	kube.Put(gated.Deploy(commitB))
+	waiting.ends(0, "live and Healthy")
+}
+
+func testWatch(t *testing.T, kube *testbed.Kube) {
+	p, app := newProject(t, ""), testbed.NewApp("watched").Deploy(commitA)
+	p.env = append(p.env, "KUBECONFIG="+testbed.Kubeconfig(t, kube.URL, "token: admin"))
+	kube.Put(app)
+	p.run(0, "observe cd")
+	watch := p.start("observe", "cd", "--watch")
+	p.await("select count(*) from runs where outcome = 'ok'", "2")
+	p.run(0, "observe cd", "another run is still at work")
+
+	const syncs = "select phase from syncs where name = 'watched' order by started_at"
+	kube.Put(app.Attempt(commitB, "Failed", "hook failed", ""))
+	kube.Put(app.Deploy(commitB))
+	p.await(syncs, "Succeeded; Failed; Succeeded")
+
+	kube.Stop()
+	p.await("select outcome from runs where outcome is not null order by run desc limit 1", "unknown")
+	kube.Start()
+	kube.InstallCRD(argo, "Application") // waits until it is served again
+	kube.Put(app.Deploy(commitC))
+	p.await("select live_revision, (select outcome from clusters) from applications where name = 'watched'", commitC+"|ok")
+	p.want("select count(*) from changes where new = 'gone'", "0")
+	kube.Do(http.MethodDelete, app.Collection()+"/watched", "")
+	p.await("select name from applications where gone_at is not null", "watched")
+	watch.signal(syscall.SIGTERM).ends(0, "hook failed", "could not observe")
+}
+
+func testDeletedCRD(t *testing.T, kube *testbed.Kube) {
+	p := clusterProject(t, kube, "", nil)
+	p.run(0, "observe cd")
+	kube.DeleteCRD(argo)
+	p.run(0, "observe cd")
+	p.want("select name from applications where gone_at is null", "api")
+	kube.DeleteCRD("apps.hanzo.ai")
+	p.run(0, "observe cd", "CD isn't installed", "1 gone")
+	p.want("select count(*) from deploys where name = 'web'", "2")
+}
+
+// Without its cache, the server takes a continue token straight to etcd, where compaction expires it.
+func TestPaging(t *testing.T) {
+	t.Parallel()
+	kube := testbed.StartKube(t, "--watch-cache=false")
+	testbed.Program(t, "etcdctl")
+	kube.InstallCRD(argo, "Application")
+	kube.Namespace("argocd")
+	for i := range 520 {
+		app := testbed.NewApp(fmt.Sprint("app-", i))
+		kube.Do(http.MethodPost, app.Collection(), app.JSON())
+	}
+	var firstPages atomic.Int32
+	var compact, breakOff atomic.Bool
+	p := clusterProject(t, kube, "", func(w http.ResponseWriter, r *http.Request) bool {
+		switch query := r.URL.Query(); {
+		case query.Get("limit") == "500" && !query.Has("continue"):
+			firstPages.Add(1)
+		case query.Has("continue") && compact.Swap(false):
+			var put struct{ Header struct{ Revision int } }
+			_ = json.Unmarshal([]byte(testbed.Run(t, "etcdctl", "--endpoints", kube.EtcdURL, "put", "later", "1", "-w", "json")), &put)
+			testbed.Run(t, "etcdctl", "--endpoints", kube.EtcdURL, "compact", "--physical", fmt.Sprint(put.Header.Revision))
+		case query.Has("continue") && breakOff.Load():
+			fmt.Fprint(w, `{"apiVersion": "argoproj.io/v1alpha1", "kind": "ApplicationList", "items": [`)
+			return true
+		}
+		return false
+	})
+	p.run(0, "observe cd", "520 applications")
+	compact.Store(true)
+	if p.run(0, "observe cd", "520 applications"); firstPages.Load() != 3 {
+		t.Errorf("%d listings began, want one more after the token expired", firstPages.Load())
+	}
+	breakOff.Store(true)
+	p.run(3, "observe cd", "could not observe")
+	p.want("select count(*), count(gone_at) from applications", "520|0")
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/state/state/internal/testbed"
+)
+
+// Each folder of testdata/released holds a store as that release made it, and the manifest that it was made from.
+func TestReleasedStoresOpenWhole(t *testing.T) {
+	folders, _ := filepath.Glob("testdata/released/format-*")
+	if len(folders) == 0 {
+		t.Fatal("there is no released store")
+	}
+	for _, folder := range folders {
+		p := newProject(t, "")
+		testbed.Run(t, "cp", "-R", folder+"/.", p.dir)
+		p.shell("cp state.db as-released.db")
+		p.env = append(p.env, "STATE_DB=state.db")
+		released := func(query string) []string {
+			return strings.Split(strings.TrimSpace(testbed.Run(t, "sqlite3", "-readonly", p.path("as-released.db"), query)), "\n")
+		}
+		for _, table := range released("select name from sqlite_schema where type = 'table'") {
+			if released("select count(*) from " + table)[0] == "0" {
+				t.Errorf("%s has no row in %s", folder, table)
+			}
+		}
+		p.run(0, "status") // migrates it
+		for _, view := range released("select name from sqlite_schema where type = 'view'") {
+			columns := released(fmt.Sprintf("select group_concat(name) from pragma_table_info('%s')", view))[0]
+			query := fmt.Sprintf("select json_array(%s) from %s order by 1", columns, view)
+			p.want(query, strings.Join(released(query), "; "))
+		}
+		const conditions = "select id, condition, spec_hash from units order by id"
+		p.run(0, "load", "0 added, 0 edited, 0 moved, 0 now ghosts, 0 dropped")
+		p.want(conditions, strings.Join(released(conditions), "; "))
+	}
+}

@@ -1,0 +1,60 @@
+# state serve inside the cluster that it watches. Build an image that holds only the static binary,
+# as the Containerfile here does, and create the token:
+#   kubectl -n state create secret generic state-token --from-literal=token="$(openssl rand -hex 32)"
+apiVersion: v1
+kind: Namespace
+metadata: {name: state}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: state, namespace: state}
+---
+# All that it needs. For one namespace, use a Role and a RoleBinding, and give serve -n.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: state}
+rules:
+  - apiGroups: [argoproj.io, apps.hanzo.ai]
+    resources: [applications]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: state}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: state}
+subjects: [{kind: ServiceAccount, name: state, namespace: state}]
+---
+# It speaks plain HTTP: put TLS in front of it, or give serve --tls-cert and --tls-key.
+apiVersion: v1
+kind: Service
+metadata: {name: state, namespace: state}
+spec:
+  selector: {app: state}
+  ports: [{name: http, port: 7878}]
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: state, namespace: state}
+spec:
+  serviceName: state
+  replicas: 1
+  selector: {matchLabels: {app: state}}
+  template:
+    metadata: {labels: {app: state}}
+    spec:
+      serviceAccountName: state
+      securityContext: {runAsNonRoot: true, runAsUser: 65532, fsGroup: 65532, fsGroupChangePolicy: OnRootMismatch, seccompProfile: {type: RuntimeDefault}}
+      containers:
+        - name: state
+          image: registry.example.com/state:latest
+          args: [serve, --db, /data/state.db, --listen, ":7878", --token-file, /token/token, --format, json]
+          env: [{name: SQLITE_TMPDIR, value: /data}]
+          ports: [{name: http, containerPort: 7878}]
+          readinessProbe: {httpGet: {path: /healthz, port: http}}
+          securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
+          volumeMounts: [{name: data, mountPath: /data}, {name: token, mountPath: /token, readOnly: true}]
+      volumes: [{name: token, secret: {secretName: state-token}}]
+  # A block volume: SQLite's WAL doesn't work on a network file system.
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}

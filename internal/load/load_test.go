@@ -1,0 +1,73 @@
+package load_test
+
+import (
+	"database/sql"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/state/state/internal/testbed"
+	"github.com/state/state/internal/testbed/fixture"
+)
+
+func rowsWritten(t *testing.T, p *fixture.Project) (total int) {
+	testbed.Must(t, p.Store.Read(t.Context(), func(tx *sql.Tx) error { return tx.QueryRow("SELECT total_changes()").Scan(&total) }))
+	return total
+}
+
+func TestLoadWritesOnlyWhatChanged(t *testing.T) {
+	text := "resources:\n  u0: {type: task, command: c0}\n"
+	for i := 1; i < 200; i++ {
+		text += fmt.Sprintf("  u%d: {type: task, command: c%[1]d, depends_on: [u%d]}\n", i, i-1)
+	}
+	p := fixture.New(t)
+	p.Load(text)
+	before := rowsWritten(t, p)
+	if result := p.Load(text); !result.Unchanged || rowsWritten(t, p) != before {
+		t.Errorf("the same text again: %+v, %d rows", result, rowsWritten(t, p)-before)
+	}
+	// The project, the input, the unit's state, its new and old specs, and the change.
+	if p.Load(strings.Replace(text, "c100,", "edited,", 1)); rowsWritten(t, p)-before != 6 {
+		t.Errorf("one edit wrote %d rows", rowsWritten(t, p)-before)
+	}
+}
+
+func TestGhostKeepsWhatItNeedsAndReturns(t *testing.T) {
+	const whole = `
+machines: {m: {addr: old.example.com}}
+resources:
+  base: {type: task, command: base}
+  never: {type: task, command: never}
+  a: {type: composite, resources: {b: {type: composite, resources: {unit: {type: task, machine: m, command: x, depends_on: [base]}}}}}`
+	p := fixture.New(t)
+	p.Load(whole)
+	p.Record("deployed", "base", "a")
+	p.Load("resources: {base: {type: task, command: base}}")
+	p.Want("select id, parent, condition from units order by id", "a/b/unit@m|a/b|ghost; base@localhost||current")
+	p.Want("select * from edges", "a/b/unit@m|base@localhost|depends_on")
+	p.Want("select addr, retired from machines where name = 'm'", "old.example.com|1")
+	p.Load(whole)
+	p.Want("select condition, origin from units where id = 'a/b/unit@m'", "current|recorded")
+
+	p.Load("resources: {a: {type: application}}") // with the id of the ghost's composite
+	p.Record("destroyed", "*@*")
+	p.Want("select id, type from instance", "a|application")
+	p.Want("select count(*) from machines", "0")
+}
+
+func TestMovesCarryRecordsAndHistory(t *testing.T) {
+	p := fixture.New(t)
+	p.Load("machines: {old: {transport: local}}\nresources: {a: {type: composite, machine: old, resources: {u: {type: task, completion_check: 'true'}}}}")
+	p.Observe()
+	const moved = `
+machines: {new: {transport: local}}
+moved: [{from: b, to: c/d}, {from: a, to: b}, {from: "@old", to: "@new"}, {from: never-was, to: c}]
+resources: {c: {type: composite, machine: new, resources: {d: {type: composite, resources: {u: {type: task, completion_check: 'true'}}}}}}`
+	for _, text := range []string{moved, moved + "\n# again"} {
+		p.Load(text)
+		p.Want("select id, parent, condition, verdict from units", "c/d/u@new|c/d|current|pass")
+		p.Want("select id, machine from check_history", "c/d/u@new|new")
+		p.Want("select distinct subject from changes", "c/d/u@new")
+		p.Want("select name, reachable from machines", "new|1")
+	}
+}

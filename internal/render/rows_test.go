@@ -1,0 +1,56 @@
+package render_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/state/state/db"
+	"github.com/state/state/internal/render"
+	"github.com/state/state/internal/testbed"
+	"github.com/state/state/internal/testbed/fixture"
+)
+
+func TestTypesSurviveEveryFormat(t *testing.T) {
+	p := fixture.New(t)
+	const row = `select 9223372036854775807 as n, -1.0 as n, null as "=x", '' as e, '007' as t, x'00ff' as b, '=1+1' as f, 'a"|<' || char(27, 10, 155) as c`
+	for format, want := range map[string][2]string{
+		"json":  {`[{"n":9223372036854775807,"n_2":-1.0,"=x":null,"e":"","t":"007","b":{"base64":"AP8="},"f":"=1+1","c":"a\"|<\u001b\n\u009b"}]` + "\n", "[]\n"},
+		"jsonl": {`{"n":9223372036854775807,"n_2":-1.0,"=x":null,"e":"","t":"007","b":{"base64":"AP8="},"f":"=1+1","c":"a\"|<\u001b\n\u009b"}` + "\n", ""},
+		"csv":   {"n,n,'=x,e,t,b,f,c\n9223372036854775807,-1.0,,\"\",\"007\",x'00ff','=1+1,\"a\"\"|<\x1b\n\u009b\"\n", "a\n"},
+		"raw":   {"9223372036854775807\t-1.0\t\t\t007\t\x00\xff\t=1+1\ta\"|<\x1b\n\u009b\n", ""},
+		"line":  {" n = 9223372036854775807\n n = -1.0\n=x = NULL\n e = \n t = 007\n b = x'00ff'\n f = =1+1\n c = a\"|<\\x1b\\n\\u009b\n", ""},
+		"markdown": {"| n | n | =x | e | t | b | f | c |\n| --- | --- | --- | --- | --- | --- | --- | --- |\n" +
+			`| 9223372036854775807 | -1.0 | NULL |  | 007 | x'00ff' | =1+1 | a"\|&lt;\\x1b\\n\\u009b |` + "\n", "| a |\n| --- |\n"},
+		"table": {"                  n     n  =x    e  t    b        f     c\n-------------------  ----  ----  -  ---  -------  ----  ----------------\n" +
+			`9223372036854775807  -1.0  NULL     007  x'00ff'  =1+1  a"|<\x1b\n\u009b` + "\n", "a\n-\n"},
+	} {
+		if got := [2]string{p.Query(format, row), p.Query(format, "select 1 as a where 0")}; got != want {
+			t.Errorf("%s\n got: %q\nwant: %q", format, got, want)
+		}
+	}
+}
+
+func TestTableFitsATerminal(t *testing.T) {
+	text := func(s string) db.Value { return db.Value{Kind: db.Text, Bytes: []byte(s)} }
+	for width := 12; width < 90; width++ {
+		var output bytes.Buffer
+		table := render.NewRows("table", render.Screen{Writer: &output, Width: width})
+		testbed.Must(t, table.Columns([]string{"name", "mark", "detail"}))
+		for _, name := range []string{"plain", "日本語のとても長い名前", "👩‍👩‍👧 é"} {
+			testbed.Must(t, table.Row([]db.Value{text(name), text("#"), text(strings.Repeat("long ", 20))}))
+		}
+		testbed.Must(t, table.End())
+		columns := map[int]bool{}
+		for line := range strings.SplitSeq(output.String(), "\n") {
+			if before, _, found := strings.Cut(line, "#"); found {
+				columns[uniseg.StringWidth(before)] = true
+			}
+			if uniseg.StringWidth(line) > width || len(columns) > 1 {
+				t.Fatalf("at width %d:\n%s", width, &output)
+			}
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package resource
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/state/state/internal/testbed"
+	"github.com/state/state/internal/transport"
+)
+
+// These are for what can't run in a test: a booted systemd, rpm, apk, and odd mount tables. The
+// outputs follow the formats in systemctl(1), rpm-queryformat(7), dpkg-query(1) and proc_pid_mountinfo(5).
+func TestJudgesOfToolOutput(t *testing.T) {
+	const dpkg = "held\tamd64\thold ok installed\t1:2.0-3\nremoved\tall\tdeinstall ok config-files\t1\nhalf\tall\tinstall ok half-configured\t1\n" +
+		"virtual\t\tunknown ok not-installed\t\nlibc6\ti386\tinstall ok installed\t2.36-9\n"
+	const mounts = "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n" +
+		"30 20 8:2 / /data rw,noatime - ext4 /dev/sdb1 rw\n31 30 0:40 / /data rw - tmpfs tmpfs rw,size=10240k\n" +
+		"32 20 8:3 / /my\\040disk rw - ext4 /dev/sdc1 ro,errors=remount-ro\n" +
+		"33 20 8:4 / /srv/old rw - xfs /dev/sdd1 rw\n34 20 0:41 / /srv rw shared:1 - nfs4 nas:/export rw\n"
+	const table = "# 0 3 * * * backup\n0  4 * * *  date +\\%F\n# state: named\n0 5 * * * old\n"
+	unit := func(load, active, sub, file string) string {
+		return "LoadState=" + load + "\nActiveState=" + active + "\nSubState=" + sub + "\nUnitFileState=" + file + "\n"
+	}
+	packages := func(name, version, state string) *Package {
+		return &Package{Packages: []string{name}, Version: version, State: state}
+	}
+	for _, c := range []struct {
+		fields Fields
+		code   int
+		output string
+		want   string
+	}{
+		{packages("held", "2.0", ""), 0, dpkg, "pass: "},
+		{packages("held", "1:2.*", ""), 0, dpkg, "pass: "},
+		{packages("held", "2", ""), 0, dpkg, "fail: held 1:2.0-3, want 2"},
+		{packages("removed", "", ""), 0, dpkg, "fail: removed is removed, with its config files left"},
+		{packages("removed", "", "absent"), 0, dpkg, "pass: "},
+		{packages("half", "", ""), 0, dpkg, "fail: half is half-configured"},
+		{packages("half", "", "absent"), 0, dpkg, "fail: half is half-configured, want absent"},
+		{packages("virtual", "", ""), 0, dpkg, "fail: virtual is not installed"},
+		{packages("libc6:amd64", "", ""), 0, dpkg, "fail: libc6:amd64 is not installed"},
+		{packages("nginx", "latest", ""), 0, "nginx\tx86_64\tinstalled\t1:1.20.1-14.el9\n", "pass: "},
+		{packages("nginx", "", "absent"), 0, "error: cannot open Packages database in /var/lib/rpm\n", "unknown: error: cannot open Packages database in /var/lib/rpm"},
+
+		{&Service{Name: "a", Enabled: new(true)}, 0, unit("loaded", "active", "running", "enabled"), "pass: "},
+		{&Service{Name: "a", Enabled: new(true)}, 0, unit("loaded", "activating", "auto-restart", "disabled"), "fail: activating (auto-restart), want running; disabled, want enabled"},
+		{&Service{Name: "a", Enabled: new(true)}, 0, unit("loaded", "active", "running", "enabled-runtime"), "fail: enabled-runtime, want enabled"},
+		{&Service{Name: "a"}, 0, unit("not-found", "inactive", "dead", ""), "fail: no such unit"},
+		{&Service{Name: "a", State: "stopped"}, 0, unit("not-found", "inactive", "dead", ""), "pass: "},
+		{&Service{Name: "a", State: "stopped"}, 1, "Failed to connect to bus: Host is down\n", "unknown: no systemd: Failed to connect to bus: Host is down"},
+		{&Service{Name: "a"}, 0, "Running in chroot, ignoring command 'show'\n", "unknown: no systemd: Running in chroot, ignoring command 'show'"},
+
+		{&Mount{Path: "/data", Source: "/dev/sdb1"}, 0, mounts, "fail: source tmpfs, want /dev/sdb1"},
+		{&Mount{Path: "/data", Source: "tmpfs", Options: "size=10m,nofail"}, 0, mounts, "pass: "},
+		{&Mount{Path: "/data", Options: "size=20m,noexec"}, 0, mounts, "fail: size=10240k, want size=20m; mounted without noexec"},
+		{&Mount{Path: "/my disk"}, 0, mounts, "fail: read-only, want rw"},
+		{&Mount{Path: "/my disk", Source: "LABEL=x", Options: "ro"}, 0, mounts + "device 8:3\n", "pass: "},
+		{&Mount{Path: "/srv/old"}, 0, mounts, "fail: not mounted"},
+		{&Mount{Path: "/srv", Source: "nas:/export/", FSType: "nfs"}, 0, mounts, "pass: "},
+		{&Mount{Path: "/mnt", State: "absent"}, 0, mounts + "/dev/sde1 /mnt ext4 defaults 0 0\n", "fail: is in /etc/fstab, want absent"},
+
+		{&Cron{Name: "a", Schedule: "0 3 * * *", Command: "backup"}, 0, table, "fail: no such entry"},
+		{&Cron{Name: "a", Schedule: "0 4 * * *", Command: "date +%F"}, 0, table, "pass: "},
+		{&Cron{Name: "named", Schedule: "0 6 * * *", Command: "new"}, 0, table, "fail: schedule 0 5 * * *, want 0 6 * * *; command differs"},
+		{&Cron{Name: "a", State: "absent"}, 1, "You (x) are not allowed to use this program (crontab)", "unknown: permission: You (x) are not allowed to use this program (crontab)"},
+	} {
+		if problems := c.fields.Normalize(); problems != nil {
+			t.Fatal(problems)
+		}
+		v := c.fields.(prober).judge(transport.Result{Code: c.code, Output: c.output}, nil)
+		if got := v.Outcome + ": " + v.Detail; got != c.want {
+			t.Errorf("%+v\n got: %s\nwant: %s", c.fields, got, c.want)
+		}
+	}
+}
+
+func TestCommandsForToolsThatCannotRunHere(t *testing.T) {
+	tools := testbed.Dir(t)
+	for _, tool := range []string{"systemctl", "rpm", "dnf", "apk"} {
+		testbed.Write(t, tools+"/"+tool, "#!/bin/sh\necho "+tool+` "$@"`+"\n", 0o755)
+	}
+	web := &Service{Name: "web", State: "running", Enabled: new(true)}
+	for script, want := range map[string]string{
+		web.applyScript(Change{}):                "systemctl enable web; systemctl start web",
+		web.applyScript(Change{Triggered: true}): "systemctl daemon-reload; systemctl enable web; systemctl restart web",
+		web.removeScript(Removal{}):              "systemctl stop web; systemctl disable web",
+		(&Service{Name: "web", State: "running", Reload: true}).applyScript(Change{Triggered: true}):                 "systemctl daemon-reload; systemctl reload-or-restart web",
+		(&Package{Packages: []string{"a"}, Version: "1.2"}).applyScript(Change{}):                                    "dnf install -y a-1.2",
+		(&Package{Packages: []string{"a", "b"}, Provider: "apk"}).removeScript(Removal{Kept: []string{"package a"}}): "apk del b",
+	} {
+		cmd := exec.Command("/bin/sh", "-c", script)
+		cmd.Env = []string{"PATH=" + tools}
+		output, err := cmd.CombinedOutput()
+		if got := strings.ReplaceAll(strings.TrimSpace(string(output)), "\n", "; "); err != nil || got != want {
+			t.Errorf("got %q (%v), want %q", got, err, want)
+		}
+	}
+}
+
+func TestSecretsAreMaskedBeforeOutputIsCut(t *testing.T) {
+	t.Setenv("STATE_SECRET_KEY", "first-line\nsecond-line")
+	for padding := longestOutput - 30; padding < longestOutput; padding++ {
+		if got := Captured("first-line\nsecond-line" + strings.Repeat("x", padding)); strings.Contains(got, "ine") || len(got) > longestOutput {
+			t.Fatalf("with %d bytes after it: %.40q", padding, got)
+		}
+	}
+}

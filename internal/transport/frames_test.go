@@ -1,0 +1,41 @@
+package transport
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// Whatever a job prints comes back whole, unless it knows the nonce.
+func FuzzFrames(f *testing.F) {
+	for _, seed := range []string{"", "\n", "no newline", "a\n\n", "\nOTHER end 0 0\n", "\r\n\x00", strings.Repeat("x", 16<<10), strings.Repeat("x", 16<<10-1) + "\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, output string) {
+		frames := newFrameReader(strings.NewReader("noise\nNONCE begin 0\n"+output+"\nNONCE end 0 7\n"), "NONCE")
+		if m, err := frames.next(&tail{}); err != nil || m.word != "begin" {
+			t.Fatal(m, err)
+		}
+		text := tail{keep: 1 << 20}
+		m, err := frames.next(&text)
+		if got := text.result(0).Output; !strings.Contains(output, "NONCE") && (err != nil || m != marker{"end", 0, 7} || got != output) {
+			t.Errorf("got %v %q, %v", m, got, err)
+		}
+	})
+}
+
+func TestHalfAMarkerIsNoVerdict(t *testing.T) {
+	for _, cut := range []string{"\nNONCE end 0 1", "\nNONCE end 0\n", "x NONCE end 0 0\n", strings.Repeat("x", 16<<10) + "NONCE end 0 0\n"} {
+		if m, err := newFrameReader(strings.NewReader(cut), "NONCE").next(&tail{}); err == nil {
+			t.Errorf("%.30q gave %v", cut, m)
+		}
+	}
+}
+
+func TestQuotedTextStaysText(t *testing.T) {
+	for _, text := range []string{"", "a b", "it's", "$(exit 1)`x`\\\n\"", "~", "a=b", "*", "#", "é"} {
+		if got, err := exec.Command("sh", "-c", "printf %s "+Quote(text)).Output(); err != nil || string(got) != text {
+			t.Errorf("%q came back as %q, %v", text, got, err)
+		}
+	}
+}
