@@ -136,7 +136,7 @@ func testSeveralClusters(t *testing.T, kube *testbed.Kube) {
 	p := clusterProject(t, kube, fmt.Sprintf("clusters: {up: {}, down: {kubeconfig: %s}, wrong: {kubeconfig: %s}, lost: {context: none}}\nresources: {}",
 		down, testbed.Kubeconfig(t, wrong.URL, "")), nil)
 	p.run(3, "observe", "cluster up: 2 applications", "cluster down: could not observe: unreachable", "doesn't answer as a Kubernetes API server")
-	p.want("select name, outcome from clusters", "down|unknown; lost|unknown; up|ok; wrong|unknown")
+	p.want("select name, outcome from clusters order by name", "down|unknown; lost|unknown; up|ok; wrong|unknown")
 
 	p = clusterProject(t, kube, "", nil)
 	p.run(0, "observe cd")

@@ -119,11 +119,12 @@ func (problems Problems) Error() string {
 // A reader holds the work in progress on one manifest.
 type reader struct {
 	Manifest
-	dir      string
-	problems map[Problem]bool
-	muted    bool // while counting, which only looks ahead
-	hints    int
-	ignored  []string // forjar's keys that were passed over
+	dir        string
+	problems   map[Problem]bool
+	muted      bool // while counting, which only looks ahead
+	errorCount int  // with repeats
+	hints      int
+	ignored    []string // forjar's keys that were passed over
 
 	inputBytes, expandedBytes int64
 	recipeBytes               int64

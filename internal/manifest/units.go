@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/transport"
 )
 
 // makeUnits turns each declaration into a composite, or a unit for each of its machines.
@@ -21,6 +22,9 @@ func (r *reader) makeUnits() {
 			continue
 		}
 		used := usage{machine: true}
+		if len(d.machines) == 0 { // that is an error already, and its other keys may hold more
+			r.makeSpec(d, &Machine{Name: "x", Hostname: "x", Arch: "x", Endpoint: transport.Endpoint{Addr: "x", User: "x"}}, &used)
+		}
 		for _, machine := range d.machines {
 			if used.machine { // otherwise every machine shares the first one's spec
 				used = usage{}
@@ -46,9 +50,15 @@ func (r *reader) makeSpec(d *declaration, machine *Machine, used *usage) (_ *Spe
 		sc.machine, sc.usage = machine, used
 		// What an unsupported resource says is read only for what it claims, so that a ghost leaves that alone.
 		r.muted = d.unsupported != "" || slices.ContainsFunc(d.keys, usesOtherProvider) || slices.ContainsFunc(d.keys, usesData)
-		errorsBefore := len(r.problems)
-		unknown := r.decode(d.keys, spec.Fields, sc)
-		destroy = r.complete(d, &spec, len(r.problems) == errorsBefore)
+		var unknown []entry
+		var unreadable []string
+		for i, e := range d.keys {
+			before := r.errorCount
+			if unknown = append(unknown, r.decode(d.keys[i:i+1], spec.Fields, sc)...); r.errorCount > before {
+				unreadable = append(unreadable, e.key)
+			}
+		}
+		destroy = r.complete(d, &spec, unreadable, len(unknown)+len(unreadable) == 0)
 		r.muted = false
 		spec.Unsupported = cmp.Or(spec.Unsupported, used.unsupported)
 		if pkg, ok := spec.Fields.(*resource.Package); ok && !pkg.KnownProvider() {
@@ -82,7 +92,8 @@ func usesData(e entry) bool {
 }
 
 // complete gives a spec what only the manifest knows, and takes out what must not move its hash.
-func (r *reader) complete(d *declaration, spec *resource.Spec, readCleanly bool) (destroy string) {
+// It reports no error that only follows from a key which could not be read.
+func (r *reader) complete(d *declaration, spec *resource.Spec, unreadable []string, readCleanly bool) (destroy string) {
 	switch fields := spec.Fields.(type) {
 	case *resource.Task:
 		destroy, fields.Destroy, fields.ExpectExit = fields.Destroy, "", d.expectExit
@@ -96,11 +107,11 @@ func (r *reader) complete(d *declaration, spec *resource.Spec, readCleanly bool)
 		fields.Name, spec.Sudo = cmp.Or(fields.Name, d.name), nil
 		r.chooseCluster(d, fields)
 	}
-	if !readCleanly || !r.requireKeys(d.at, spec.Fields) {
-		return destroy
-	}
+	readCleanly = readCleanly && r.requireKeys(d.at, spec.Fields)
 	for _, problem := range spec.Fields.Normalize() {
-		r.errorf(d.placeOf(problem.Key), "%s", problem.Message)
+		if _, given := find(d.keys, problem.Key); readCleanly || given && !slices.Contains(unreadable, problem.Key) {
+			r.errorf(d.placeOf(problem.Key), "%s", problem.Message)
+		}
 	}
 	if file, ok := spec.Fields.(*resource.File); ok && file.Source != "" {
 		var err error

@@ -63,6 +63,7 @@ func find(entries []entry, key string) (entry, bool) {
 
 func (r *reader) errorf(at place, format string, args ...any) {
 	if !r.muted {
+		r.errorCount++
 		r.problems[at.problem(fmt.Sprintf(format, args...))] = true
 	}
 }

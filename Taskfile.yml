@@ -1,0 +1,40 @@
+version: "3"
+
+env:
+  CGO_ENABLED: 0
+
+tasks:
+  build:
+    desc: Build ./state
+    cmd: go build -trimpath -o state ./cmd/state
+
+  test:
+    desc: Run the tests
+    cmd: go test ./...
+
+  race:
+    desc: Run a shorter set of tests under the race detector, which needs a C compiler
+    cmd: >-
+      CGO_ENABLED=1 go test -race -short -skip 'TestAgainstTheModel|TestDeepChain|TestFullDisk|InDebian|InANamespace|TestPaging|TestKilledAtRandom|TestCompletion' ./...
+
+  lint:
+    desc: Lint and type-check all code, tests too
+    cmds:
+      - golangci-lint run
+      - go vet ./...
+
+  soak:
+    desc: Run the seeded tests with 25 times the seeds, and the fuzzers for a minute each
+    cmds:
+      - STATE_SOAK=25 go test -count=1 -timeout 2h -run 'Properties|Random|Simultaneous|Together' ./planner ./cmd/state
+      - go test ./internal/manifest -run '^$' -fuzz FuzzTemplates -fuzztime 1m
+      - go test ./internal/transport -run '^$' -fuzz FuzzFrames -fuzztime 1m
+
+  bench:
+    desc: Time whole processes beside their peers, as in `task bench` or `task bench -- Plan`
+    deps: [build]
+    cmd: go test ./bench -run '^$' -bench '{{.CLI_ARGS | default "."}}' -benchtime 1x -timeout 1h
+
+  dist:
+    desc: Build static binaries, a .deb for each Linux one, and checksums, into dist/
+    cmd: sh packaging/dist.sh {{.CLI_ARGS}}
