@@ -150,9 +150,9 @@ func (r *process) signal(signal syscall.Signal) *process {
 }
 
 // run runs a command line, whose words are split at spaces, to its end.
-func (p *project) run(code int, line string, texts ...string) string {
+func (p *project) run(code int, line string, texts ...string) {
 	p.t.Helper()
-	return p.start(strings.Fields(line)...).ends(code, texts...)
+	p.start(strings.Fields(line)...).ends(code, texts...)
 }
 
 func (p *project) shell(script string) string {

@@ -65,7 +65,7 @@ func (r *runner) update(ctx context.Context, n *node, u *ledger.Unit, reloaded b
 	script, err := u.Spec.ApplyScript(n.change(u))
 	if err != nil {
 		n.end(Failed, "refused: "+err.Error())
-		return nil //nolint:nilerr // the step's failure, not the store's
+		return nil
 	}
 	return r.execute(ctx, n, u, u.Spec, script)
 }
@@ -93,7 +93,7 @@ func (r *runner) checkFirst(ctx context.Context, n *node, u *ledger.Unit, reload
 	verdict := n.check(ctx, u)
 	if ctx.Err() != nil {
 		n.end(Blocked, "interrupted")
-		return false, nil
+		return false, nil //nolint:nilerr // the step's outcome, not the store's error
 	}
 	err = txn.Write(ctx, r.store, func(tx *txn.Tx) error {
 		ledger.StoreContact(tx, r.run, u.Host, n.lane.host)

@@ -31,7 +31,7 @@ func movedOnce(id string, moves map[string]string) string {
 	path, machine, hasMachine := strings.Cut(id, "@")
 	for prefix := path; prefix != ""; prefix = parentOf(prefix) {
 		// A move into itself, such as a to a/b, is done once the id is there.
-		if to, ok := moves[prefix]; ok && !(strings.HasPrefix(to, prefix+"/") && strings.HasPrefix(path+"/", to+"/")) {
+		if to, ok := moves[prefix]; ok && (!strings.HasPrefix(to, prefix+"/") || !strings.HasPrefix(path+"/", to+"/")) {
 			return to + id[len(prefix):]
 		}
 	}

@@ -233,7 +233,7 @@ func (r *reader) declareChecks(checks []entry) {
 	}
 	for _, e := range checks {
 		var keys checkKeys
-		r.decodeAll(e.value, &keys, scope{})
+		r.decodeAll(e.value, &keys)
 		d := &declaration{
 			at: e.at, name: e.key, typeName: "task", parent: group, expectExit: keys.ExpectExit,
 			machines: []*Machine{r.machines[localhost]},

@@ -140,8 +140,8 @@ func (r *reader) set(target reflect.Value, field resource.Field, e entry, sc sco
 }
 
 // decodeAll is decode for a mapping that has no other keys.
-func (r *reader) decodeAll(v value, target any, sc scope) {
-	r.rejectKeys(r.decode(r.entries(v), target, sc), target)
+func (r *reader) decodeAll(v value, target any) {
+	r.rejectKeys(r.decode(r.entries(v), target, scope{}), target)
 	r.requireKeys(v.place(), target)
 }
 

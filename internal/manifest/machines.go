@@ -75,7 +75,7 @@ func (r *reader) readMachines(top *topLevel) {
 			hosts[e.key] = &machineKeys{}
 		}
 		places[e.key] = e.at
-		r.decodeAll(e.value, hosts[e.key], scope{})
+		r.decodeAll(e.value, hosts[e.key])
 	}
 	declaresLocalhost := hosts[localhost] != nil || len(hosts) == 0
 	if hosts[localhost] == nil {
@@ -164,7 +164,7 @@ func (r *reader) selectMachines(selectors []word, at place) []*Machine {
 func (r *reader) readClusters(entries []entry) {
 	for _, e := range entries {
 		cluster := Cluster{Name: e.key}
-		r.decodeAll(e.value, &cluster, scope{})
+		r.decodeAll(e.value, &cluster)
 		cluster.Kubeconfig, cluster.From = resolvePath(r.dir, cluster.Kubeconfig), resolvePath(r.dir, cluster.From)
 		r.Clusters = append(r.Clusters, cluster)
 	}

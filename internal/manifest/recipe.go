@@ -117,12 +117,12 @@ func (r *reader) recipe(name string, at place) *recipe {
 	}
 	var file recipeFileKeys
 	var header recipeHeaderKeys
-	r.decodeAll(root, &file, scope{})
-	r.decodeAll(file.Recipe, &header, scope{})
+	r.decodeAll(root, &file)
+	r.decodeAll(file.Recipe, &header)
 	found := &recipe{inputs: map[string]inputKeys{}, resources: r.entries(file.Resources)}
 	for _, e := range r.entries(header.Inputs) {
 		var input inputKeys
-		r.decodeAll(e.value, &input, scope{})
+		r.decodeAll(e.value, &input)
 		found.inputs[e.key] = input
 	}
 	r.recipes[name] = found

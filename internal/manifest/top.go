@@ -111,7 +111,7 @@ func (r *reader) addParams(prefix string, entries []entry) {
 func (r *reader) readMoves(moves []value) {
 	for _, v := range moves {
 		var move Move
-		r.decodeAll(v, &move, scope{})
+		r.decodeAll(v, &move)
 		move.From, move.To = strings.TrimPrefix(move.From, "/"), strings.TrimPrefix(move.To, "/")
 		switch {
 		case move.From == "" || move.To == "":

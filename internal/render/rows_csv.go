@@ -40,8 +40,8 @@ func (c *csvRows) Row(values []db.Value) error {
 	if len(line) == 0 { // readers skip a blank line
 		line = append(line, `""`...)
 	}
-	c.line = append(line, '\n')
-	_, err := c.screen.Write(c.line)
+	c.line = line
+	_, err := c.screen.Write(append(line, '\n'))
 	return err
 }
 

@@ -22,8 +22,8 @@ func (r *rawRows) Row(values []db.Value) error {
 			line = append(line, v.Bytes...)
 		}
 	}
-	r.line = append(line, '\n')
-	_, err := r.screen.Write(r.line)
+	r.line = line
+	_, err := r.screen.Write(append(line, '\n'))
 	return err
 }
 

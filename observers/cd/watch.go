@@ -118,7 +118,7 @@ func (w *watcher) observe(ctx context.Context, look func(context.Context) *sight
 func (w *watcher) lose(ctx context.Context, cause error, at cursor) error {
 	switch {
 	case ctx.Err() != nil:
-		return nil
+		return ctx.Err()
 	case isExpired(cause), apierrors.IsNotFound(cause), errors.Is(cause, errRelist):
 		w.cursors = nil
 		return nil
@@ -200,7 +200,7 @@ func (w *watcher) beat(ctx context.Context) error {
 	seen := &sighting{apps: slices.Collect(maps.Values(w.apps))}
 	w.heads.resolve(ctx, seen.apps, true) // the listing has warned of repositories that don't answer
 	if ctx.Err() != nil {
-		return nil
+		return ctx.Err()
 	}
 	if err := w.saveBetweenRuns(ctx, seen); err != nil {
 		return err
