@@ -65,7 +65,7 @@ func (r *runner) update(ctx context.Context, n *node, u *ledger.Unit, reloaded b
 	script, err := u.Spec.ApplyScript(n.change(u))
 	if err != nil {
 		n.end(Failed, "refused: "+err.Error())
-		return nil
+		return nil //nolint:nilerr // the step's outcome, not the store's error
 	}
 	return r.execute(ctx, n, u, u.Spec, script)
 }
