@@ -15,6 +15,9 @@ func (s *Store) Backup(ctx context.Context, path string, overwrite bool) error {
 		return err
 	}
 	if existing, err := os.Stat(path); err == nil {
+		if existing.IsDir() {
+			return fmt.Errorf("%s is a folder: name a file", path)
+		}
 		for _, suffix := range []string{"", "-wal", "-shm"} {
 			if own, err := os.Stat(s.path + suffix); err == nil && os.SameFile(existing, own) {
 				return fmt.Errorf("%s is the store itself", path)

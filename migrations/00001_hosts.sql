@@ -103,6 +103,7 @@ CREATE TABLE state (
   ghost             INTEGER NOT NULL DEFAULT 0,
   failed            INTEGER NOT NULL DEFAULT 0,
   drifted           INTEGER NOT NULL DEFAULT 0,
+  owned             INTEGER NOT NULL DEFAULT 0, -- we put it there, at this address, so clean-up may take it away
   owes              INTEGER NOT NULL DEFAULT 0, -- runs of its triggers since its own
   rollout           TEXT,                       -- an application's condition
   origin            TEXT CONSTRAINT known_origin CHECK (origin IN ('observed', 'applied', 'recorded')),

@@ -9,6 +9,7 @@ CREATE TABLE cluster (
   detail       TEXT,
   last_attempt TEXT,
   last_contact TEXT,
+  retired      INTEGER NOT NULL DEFAULT 0, -- it left the manifest, and hasn't been observed since
   writes       INTEGER NOT NULL DEFAULT 0 -- orders observations without a clock
 ) STRICT;
 
@@ -128,12 +129,12 @@ CREATE TABLE healthy_revision (
 ) STRICT, WITHOUT ROWID;
 
 CREATE VIEW clusters AS
-SELECT name, server, outcome, detail, last_attempt, last_contact FROM cluster;
+SELECT name, server, outcome, detail, last_attempt, last_contact, retired FROM cluster;
 
 CREATE VIEW applications AS
 SELECT cluster, api_group, namespace, name, uid, project, repo_url, path, target_revision, head_revision,
-       compared_revision, applied_revision, live_revision, behind, behind_since, sync, health, automated,
-       self_heal, resources, labels, images,
+       compared_revision, applied_revision, live_revision, behind, iif(behind, behind_since, NULL) AS behind_since,
+       sync, health, automated, self_heal, resources, labels, images,
        (SELECT coalesce(sum(missed), 0) FROM deploy_gap WHERE application = a.key) AS missed_deploys,
        reconciled_at, observed_at, gone_at, message
 FROM application a;

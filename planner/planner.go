@@ -71,7 +71,7 @@ func Reach(sqlTx *sql.Tx, options Options) (ids []string, err error) {
 			return err
 		}
 		if s.Operation == Update || s.Operation == Refresh {
-			s.Dependencies, s.Children, s.Ghosts = "all", "all", "ignore"
+			s.Dependencies, s.Children, s.Ghosts, s.toObserve = "all", "all", "ignore", true
 		}
 		ids = txn.Column[string](s.query(tx, "reach.sql"))
 		return nil

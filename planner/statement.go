@@ -34,6 +34,7 @@ func read(name string) string {
 type selection struct {
 	Options
 	targetIDs []string
+	toObserve bool // it is for --refresh
 }
 
 func newSelection(tx *txn.Tx, options Options) (selection, error) {
@@ -68,6 +69,7 @@ func (s selection) parameters() []any {
 		sql.Named("operation", s.Operation), sql.Named("targets", txn.JSON(s.targetIDs)), sql.Named("whole_project", len(s.Targets) == 0),
 		sql.Named("dependencies", s.Dependencies), sql.Named("children", s.Children), sql.Named("ghosts", s.Ghosts),
 		sql.Named("cascade", !s.NoCascade), sql.Named("machines", txn.JSON(s.Machines)), sql.Named("tags", txn.JSON(s.Tags)),
+		sql.Named("to_observe", s.toObserve),
 	}
 }
 

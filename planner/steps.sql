@@ -13,9 +13,8 @@ SELECT r.phase, i.id, parent.id AS parent, i.machine, i.type, r.wave,
     WHEN r.phase = 'destroy' OR s.ghost THEN CASE
       -- No record, and so nothing to undo.
       WHEN s.origin IS NULL THEN 'forget'
-      -- Clean-up leaves what we didn't put there: what was only observed, and what we never
-      -- finished writing. A task that failed may have done half its work, so it is undone.
-      WHEN :operation IN ('update', 'preview') AND s.applied_at IS NULL AND (s.origin = 'observed' OR i.type <> 'task') THEN 'forget'
+      -- Clean-up leaves what we didn't put there, such as what was only observed.
+      WHEN :operation IN ('update', 'preview') AND NOT s.owned THEN 'forget'
       ELSE (
         SELECT CASE
           -- An assertion, an application, state: absent, or a task without destroy.

@@ -41,7 +41,7 @@ reach(node, role, cause, opens, machine) AS (
   CROSS JOIN dependency d ON d.needs = r.node AND d.triggers = 1
   CROSS JOIN state s ON s.instance = d.unit
   WHERE r.role = 'selected' AND :operation = 'update' AND :dependencies <> 'none'
-    AND s.condition NOT IN ('undeployed', 'ghost')
+    AND s.condition <> 'ghost' AND (s.condition <> 'undeployed' OR :to_observe) -- a check may yet find it deployed
 
   UNION -- Rule 3. An open composite brings the units beneath it that --children admits, and never ghosts.
   SELECT r.node, 'child', r.cause, NULL, NULL

@@ -46,7 +46,21 @@ func (q Query) Bind(given map[string]string, now time.Time) (map[string]db.Value
 			return nil, fmt.Errorf("%s needs the parameter %s, as in -p %[2]s=VALUE: %s", q.Name, p.Name, p.Description)
 		}
 	}
-	return values, nil
+	return values, q.checkWindow(values, given, now)
+}
+
+// checkWindow refuses a window that is empty by mistake. One date at both ends means that day.
+func (q Query) checkWindow(values map[string]db.Value, given map[string]string, now time.Time) error {
+	since, until := string(values["since"].Bytes), string(values["until"].Bytes)
+	if since == "" || until == "" || !slices.ContainsFunc(q.Parameters, func(p Parameter) bool { return p.Name == "until" && p.Type == "time" }) {
+		return nil
+	}
+	if day, err := time.ParseInLocation(time.DateOnly, given["until"], now.Location()); err == nil && since == until {
+		values["until"] = db.Value{Kind: db.Text, Bytes: []byte(day.AddDate(0, 0, 1).Add(-time.Second).UTC().Format(time.RFC3339))}
+	} else if _, bounded := given["until"]; bounded && since > until {
+		return fmt.Errorf("since (%s) is after until (%s): give an earlier since", since, until)
+	}
+	return nil
 }
 
 // infer takes text for a number only if that is exactly how the number is written, so 007 and 1.10 stay text.
@@ -78,6 +92,9 @@ func (p Parameter) read(text string, now time.Time) (value db.Value, err error) 
 		value = db.Value{Kind: db.Text, Bytes: []byte(at.UTC().Format(time.RFC3339))}
 	default:
 		value = db.Value{Kind: db.Text, Bytes: []byte(text)}
+		if p.choices != nil && !slices.Contains(p.choices, text) {
+			err = fmt.Errorf("%q is not one of %s", text, strings.Join(p.choices, ", "))
+		}
 	}
 	return value, err
 }
@@ -90,7 +107,7 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	if at, ok := map[string]time.Time{"NOW": now, "TODAY": today, "YESTERDAY": today.AddDate(0, 0, -1)}[spelt]; ok {
 		return at, nil
 	}
-	if ago, ok := parseAgo(strings.ToLower(spelt)); ok {
+	if ago, ok := parseAgo(strings.ToLower(spelt)); ok && !strings.Contains(text, "M") && spelt != "0" { // 6M may mean months
 		return now.Add(-ago), nil
 	}
 	if len(spelt) > len(time.DateOnly) && spelt[len(time.DateOnly)] == ' ' {

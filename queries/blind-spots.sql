@@ -4,7 +4,7 @@
 WITH blind(kind, subject, why, since) AS (
   SELECT 'cluster', name, CASE WHEN outcome = 'unknown' THEN detail WHEN outcome IS NULL THEN 'never observed' ELSE 'not observed lately' END, last_contact
   FROM clusters
-  WHERE outcome IS NULL OR outcome = 'unknown' OR last_contact < :stale
+  WHERE NOT retired AND (outcome IS NULL OR outcome = 'unknown' OR last_contact < :stale)
 
   UNION ALL
   SELECT 'machine', name, CASE WHEN NOT reachable THEN detail WHEN reachable IS NULL THEN 'never observed' ELSE 'not observed lately' END, last_contact

@@ -5,7 +5,7 @@
 //	-- Any further notes.
 //	-- param since (time, default 24h): What the parameter means.
 //
-// A parameter's type is text, int, real or time. It has a default, is optional and then NULL, or is required.
+// A parameter's type is text, int, real, time, or choices such as pass|fail. It has a default, is optional and then NULL, or is required.
 package queries
 
 import (
@@ -44,6 +44,8 @@ type Parameter struct {
 	Default     *string `json:"default"`
 	Required    bool    `json:"required"`
 	Description string  `json:"description"`
+
+	choices []string
 }
 
 // Catalogue returns the shipped queries and those in dir, which may be empty or missing, in order
@@ -103,6 +105,9 @@ func parseParameter(declaration string) (Parameter, error) {
 	inside, description, closed := strings.Cut(rest, ")")
 	typeName, rule, _ := strings.Cut(inside, ",")
 	p := Parameter{Name: strings.TrimSpace(name), Type: strings.TrimSpace(typeName), Description: strings.TrimLeft(description, ": ")}
+	if strings.Contains(p.Type, "|") {
+		p.Type, p.choices = "text", strings.Split(p.Type, "|")
+	}
 	value, hasDefault := strings.CutPrefix(strings.TrimSpace(rule), "default ")
 	if hasDefault {
 		p.Default = &value

@@ -98,6 +98,9 @@ func TestKnownAnswers(t *testing.T) {
 	if got := p.Rows("flapping", "at_least=1"); strings.Contains(got, "remote") {
 		t.Errorf("unknowns were taken for changes: %s", got)
 	}
+	if p.Rows("changes", "since=2026-02-01", "until=2026-02-01", "kind=health") == "" {
+		t.Error("one date at both ends finds nothing")
+	}
 	p.Want("stuck-apps", "", "longer_than=3h")
 	p.Want("dora", "shop|1|1|0.5|1||2", "label=team", "since=4h")
 	p.Want("blast-radius", "edge@localhost|task|localhost|undeployed|api", "id=web")
@@ -110,7 +113,7 @@ func TestEverySpellingOfATime(t *testing.T) {
 			"2026-01-07 10:00 UTC", "2026-01-07 11:00:00 +01:00", "2026-01-07T05:00-0500", "2026-01-07 12:00:00+02"},
 		"2026-01-01T10:00:00Z": {"7d", "1w", "6d24h"},
 		"2026-01-06T22:00:00Z": {"2026-01-07", "yesterday"},
-		"":                     {"", "7", "d", "01/02/2026", "2026-13-01", "soon", "10:00", "nand"},
+		"":                     {"", "7", "d", "01/02/2026", "2026-13-01", "soon", "10:00", "nand", "6M", "0"},
 	} {
 		for _, text := range spellings {
 			at, err := queries.ParseTime(text, now)

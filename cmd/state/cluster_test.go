@@ -137,6 +137,10 @@ func testSeveralClusters(t *testing.T, kube *testbed.Kube) {
 		down, testbed.Kubeconfig(t, wrong.URL, "")), nil)
 	p.run(3, "observe", "cluster up: 2 applications", "cluster down: could not observe: unreachable", "doesn't answer as a Kubernetes API server")
 	p.want("select name, outcome from clusters order by name", "down|unknown; lost|unknown; up|ok; wrong|unknown")
+	p.run(1, "observe cd --cluster pu", "no cluster")
+	p.manifest("clusters: {up: {}}\nresources: {}")
+	p.run(0, "observe")
+	p.run(0, "query blind-spots --exit-code")
 
 	p = clusterProject(t, kube, "", nil)
 	p.run(0, "observe cd")

@@ -102,6 +102,15 @@ func TestInterruptFailsTheRunningStep(t *testing.T) {
 	p.wantFile("restarts", "conf\n")
 }
 
+func TestInterruptBeforeTheSecondCheckEndsIsNoSuccess(t *testing.T) {
+	p := drifted(t)
+	p.write("hold-check-after", "")
+	apply := p.start("apply", "--yes")
+	p.awaitFile("at-check-after")
+	apply.signal(syscall.SIGINT).ends(1, "1 failed")
+	p.want("select id from units where condition = 'failed'", "conf@localhost")
+}
+
 func TestApplyRunsWhatItPlannedWhateverIsLoaded(t *testing.T) {
 	t.Parallel()
 	const gate = "  gate: {type: task, command: 'touch began; until [ -e go ]; do sleep 0.02; done'}\n"

@@ -42,8 +42,13 @@ func TestGitShowsWhatCDHasNotNoticed(t *testing.T) {
 	}
 	p.run(0, "observe cd --from apps.json --git-local")
 	p.want("select head_revision from applications where name = 'local'", commits[2])
+
+	// A look without git knows no head, and doesn't restart the clock of an app that is stuck.
+	testbed.Run(t, "sqlite3", p.path(".local/state/state/state.db"), "update application set behind_since = '2026-01-01T00:00:00Z' where behind")
 	p.run(0, "observe cd --from apps.json")
-	p.want("select count(head_revision), sum(behind) from applications", "0|0")
+	p.want("select count(head_revision), sum(behind), count(behind_since) from applications", "0|0|0")
+	p.run(0, "observe cd --from apps.json --git")
+	p.want("select distinct behind_since from applications where behind", "2026-01-01T00:00:00Z")
 }
 
 func TestLanded(t *testing.T) {
@@ -76,4 +81,14 @@ func TestLanded(t *testing.T) {
 	} {
 		p.run(c.code, "landed --from apps.json "+c.arguments, c.says)
 	}
+
+	// It answers only for what it has just seen, and only once CD has assessed the new revision.
+	p.run(1, "landed --from apps.json -n team "+commits[1]+" web", "no application")
+	p.write("odd.json", strings.ReplaceAll(p.read("apps.json"), `"id": 0`, `"id": "0"`))
+	p.run(3, "landed --from odd.json "+commits[1]+" web", "malformed")
+	ahead := testbed.NewApp("ahead").Deploy(commitA)
+	comparedAt := ahead.Now
+	ahead.Deploy(commitB).Compare(commitA, "Synced").Now = comparedAt
+	p.write("apps.json", testbed.Listing(ahead))
+	p.run(2, "landed --from apps.json bbbbbbb ahead", "yet to assess")
 }

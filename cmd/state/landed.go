@@ -49,13 +49,13 @@ func (c landedCmd) Run(e *env) error {
 	e.stopOnSignal()
 	deadline := time.Now().Add(c.Wait)
 	for pause := 250 * time.Millisecond; ; pause = min(pause*3/2, 10*time.Second) {
-		result, reports, err := c.look(e, commit, clusters)
+		result, seen, err := c.look(e, commit, clusters)
 		if err != nil {
 			return err
 		}
 		if landed := result.Landed != nil && *result.Landed; landed || !time.Now().Before(deadline) {
 			e.stderr.Progress("")
-			e.warnOfClusters(reports)
+			e.warnOf(seen)
 			return cmp.Or(e.report(result, func() { e.stdout.Landings(result.Applications) }), outcome(result.Landed == nil, !landed))
 		}
 		e.stderr.Progress("waiting for another " + time.Until(deadline).Round(time.Second).String())
@@ -68,22 +68,21 @@ func (c landedCmd) Run(e *env) error {
 }
 
 // look answers only from clusters that it has just seen.
-func (c landedCmd) look(e *env, commit string, clusters []cd.Cluster) (landedResult, []*cd.Report, error) {
+func (c landedCmd) look(e *env, commit string, clusters []cd.Cluster) (landedResult, *apply.Observation, error) {
 	result := landedResult{Revision: commit, Applications: []cd.Landing{}}
 	seen, errs := apply.Observe(e.ctx, e.store, nil, clusters)
 	if err := errors.Join(errs...); err != nil || seen.Incomplete() {
-		return result, seen.Clusters, err
+		return result, seen, err
 	}
-	var names []string
 	for _, cluster := range seen.Clusters {
-		if names = append(names, cluster.Cluster); cluster.Outcome == observers.Absent {
+		if cluster.Outcome == observers.Absent {
 			e.warn("cluster " + cluster.Cluster + ": " + *cluster.Detail)
 		}
 	}
 	var err error
-	result.Applications, err = cd.Landed(e.ctx, e.store, commit, c.Repo, names, c.Apps)
+	result.Applications, err = cd.Landed(e.ctx, e.store, commit, c.Repo, seen.Clusters, c.Apps)
 	if !slices.ContainsFunc(result.Applications, func(l cd.Landing) bool { return l.Landed == nil }) {
 		result.Landed = new(!slices.ContainsFunc(result.Applications, func(l cd.Landing) bool { return !*l.Landed }))
 	}
-	return result, seen.Clusters, err
+	return result, seen, err
 }

@@ -116,12 +116,15 @@ func (c *observeCmd) print(e *env, seen *apply.Observation) error {
 			}
 		}
 	})
-	e.warnOfClusters(seen.Clusters)
+	e.warnOf(seen)
 	return err
 }
 
-func (e *env) warnOfClusters(reports []*cd.Report) {
-	for _, cluster := range reports {
+func (e *env) warnOf(seen *apply.Observation) {
+	if seen.Hosts != nil {
+		e.warn(seen.Hosts.Warnings...)
+	}
+	for _, cluster := range seen.Clusters {
 		if e.warn(cluster.Warnings...); cluster.Outcome == observers.Unknown {
 			e.stderr.Cluster(cluster)
 		}

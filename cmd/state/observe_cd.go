@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -33,6 +34,9 @@ func (f clusterFlags) clusters(e *env) ([]cd.Cluster, error) {
 		one := cd.Cluster{Name: f.Cluster}
 		if i := slices.IndexFunc(clusters, f.names); i >= 0 && f.From == "" {
 			one = clusters[i]
+		} else if len(clusters) > 0 && f.Kubeconfig+f.Context+f.From == "" {
+			// A typo must not mean whichever context is current.
+			return nil, fmt.Errorf("the manifest has no cluster %q: for another one, also give --context or --kubeconfig", f.Cluster)
 		}
 		if f.Kubeconfig+f.Context+f.From != "" {
 			one.Kubeconfig, one.Context, one.From = cmp.Or(f.Kubeconfig, one.Kubeconfig), cmp.Or(f.Context, one.Context), f.From

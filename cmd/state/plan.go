@@ -51,7 +51,7 @@ func (f planFlags) refresh(e *env, options planner.Options) (incomplete bool, er
 	if err != nil {
 		return false, err
 	}
-	e.warnOfClusters(seen.Clusters)
+	e.warnOf(seen)
 	return seen.Incomplete(), nil
 }
 

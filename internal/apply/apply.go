@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
@@ -153,8 +154,12 @@ func (w *Work) Run(ctx context.Context, progress func(Result)) (*Summary, error)
 	} else {
 		err = r.runBatches(ctx)
 	}
-	if err == nil && slices.ContainsFunc(w.phases, func(p *phase) bool { return p.name == planner.Destroy }) {
-		err = txn.Write(ctx, w.store, func(tx *txn.Tx) error { ledger.Sweep(tx); return nil })
+	if err == nil {
+		err = txn.Write(ctx, w.store, func(tx *txn.Tx) error {
+			ledger.Sweep(tx)
+			summary.warnOfDebts(tx)
+			return nil
+		})
 	}
 	counts := map[string]*int{Done: &summary.Done, Skipped: &summary.Skipped, Failed: &summary.Failed, Blocked: &summary.Blocked}
 	for _, p := range w.phases {
@@ -170,6 +175,19 @@ func (w *Work) Run(ctx context.Context, progress func(Result)) (*Summary, error)
 		}
 	}
 	return summary, run.Finish(ctx, summary.Outcome(), summary.Counts(), err)
+}
+
+// warnOfDebts names what the run's steps triggered and it didn't run, which a store that is thrown away would forget.
+func (s *Summary) warnOfDebts(tx *txn.Tx) {
+	ids := txn.Column[string](tx.Query(`
+		SELECT DISTINCT owing.id FROM step
+		CROSS JOIN instance ran ON ran.id = step.id AND ran.is_unit CROSS JOIN dependency d ON d.needs = ran.key AND d.triggers = 1
+		CROSS JOIN state ON state.instance = d.unit CROSS JOIN instance owing ON owing.key = d.unit
+		WHERE step.run = ? AND step.action <> 'destroy' AND state.owes AND NOT state.ghost ORDER BY 1`, s.Run))
+	if len(ids) > 0 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("still owing a run to a trigger, which the next apply that selects them pays: %s (%d in all)",
+			strings.Join(ids[:min(len(ids), 5)], ", "), len(ids)))
+	}
 }
 
 func subjectOf(plan *planner.Plan) string {

@@ -1,7 +1,9 @@
 package apply
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/resource"
@@ -17,12 +19,15 @@ type phase struct {
 }
 
 type node struct {
-	step     *planner.Step // nil for a unit that order only passes through
-	unit     *ledger.Unit
-	recorded resource.Spec
-	source   []byte
-	destroy  string
-	lane     *lane
+	step          *planner.Step // nil for a unit that order only passes through
+	unit          *ledger.Unit
+	recorded      resource.Spec
+	source        []byte
+	destroy       string
+	kept, aliases []string // what live units outside a destroy phase claim of the recorded spec
+	wasMissing    bool     // at its first check
+	survived      bool     // a recreate didn't destroy it
+	lane          *lane
 
 	waitsFor, unblocks []*node
 	waiting            int
@@ -55,6 +60,9 @@ func readPhase(tx *txn.Tx, planned planner.Phase, lanes *laneSet) *phase {
 			n.source = sources[file.SourceDigest]
 		}
 	}
+	if p.name == planner.Destroy {
+		p.markShared(tx, keys)
+	}
 	at := func(key int64) *node {
 		if byKey[key] == nil {
 			byKey[key] = &node{}
@@ -75,4 +83,39 @@ func readPhase(tx *txn.Tx, planned planner.Phase, lanes *laneSet) *phase {
 		then.waiting++
 	}
 	return p
+}
+
+// markShared finds what the steps would remove although a unit that stays claims it too, as when
+// two units list one package, or one has taken over a path that another's record still names.
+func (p *phase) markShared(tx *txn.Tx, destroyed []int64) {
+	var addresses []string
+	for _, n := range p.steps {
+		if n.lane.host != nil {
+			addresses = append(addresses, n.lane.host.Address())
+		}
+	}
+	type place struct{ address, name string }
+	held, byBase := map[place]bool{}, map[place][]string{}
+	var at place
+	for range tx.Query(`
+		SELECT h.address, claim.value
+		FROM host h CROSS JOIN instance i ON i.host = h.key CROSS JOIN state s ON s.instance = i.key
+		CROSS JOIN spec p ON p.hash = s.wanted_spec CROSS JOIN json_each(p.claims) claim
+		WHERE h.address IN (SELECT value FROM json_each(?)) AND NOT s.ghost AND p.removable AND p.type <> 'task'
+		  AND +i.key NOT IN (SELECT value FROM json_each(?))`, txn.JSON(addresses), txn.JSON(destroyed)).Each(&at.address, &at.name) {
+		held[at] = true
+		if file, isPath := strings.CutPrefix(at.name, "path "); isPath {
+			base := place{at.address, path.Base(file)}
+			byBase[base] = append(byBase[base], file)
+		}
+	}
+	for _, n := range p.steps {
+		for _, claim := range n.recorded.Claims() {
+			if held[place{n.lane.host.Address(), claim}] {
+				n.kept = append(n.kept, claim)
+			} else if file, isPath := strings.CutPrefix(claim, "path "); isPath {
+				n.aliases = byBase[place{n.lane.host.Address(), path.Base(file)}]
+			}
+		}
+	}
 }

@@ -174,7 +174,10 @@ func (r *runner) hold(ctx context.Context, p *phase, n *node, stopper *node) boo
 	case cleansUp && n.unit.Host != nil && r.troubleAt(n.unit) != nil:
 		return behind(r.troubleAt(n.unit), "no clean-up on this machine after "+r.troubleAt(n.unit).explain())
 	case p.name == planner.Update && r.undestroyed[n.unit.Key] != nil:
-		return behind(r.undestroyed[n.unit.Key], "it was not destroyed")
+		// Without a check, there is no telling what a failed destroy has left.
+		if n.survived = true; !n.unit.Spec.Checkable() && r.undestroyed[n.unit.Key].unit.Key == n.unit.Key {
+			return behind(r.undestroyed[n.unit.Key], "it was not destroyed")
+		}
 	}
 	return false
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/state/state/planner"
 )
 
 // A vertex is a lane, or a unit that order passes through.
@@ -68,6 +70,23 @@ func dependencyGroups(phases []*phase, lanes []*lane) (groups [][]*lane) {
 			for _, first := range n.waitsFor {
 				at(n).waitsFor = append(at(n).waitsFor, at(first))
 			}
+		}
+	}
+	// A machine that has only ghosts left may be another's old name or address, and is cleaned up after that one.
+	updated, updatedAt := map[*lane]bool{}, map[string][]*vertex{}
+	if last := len(phases) - 1; last > 0 && phases[last].name == planner.Destroy {
+		for _, n := range phases[0].steps {
+			if !updated[n.lane] && n.lane.host != nil {
+				for _, name := range []string{"@" + n.lane.name, n.lane.host.Address()} {
+					updatedAt[name] = append(updatedAt[name], at(n))
+				}
+			}
+			updated[n.lane] = true
+		}
+	}
+	for _, l := range lanes {
+		if !updated[l] && l.host != nil {
+			byLane[l].waitsFor = slices.Concat(byLane[l].waitsFor, updatedAt["@"+l.name], updatedAt[l.host.Address()])
 		}
 	}
 	var stack []*vertex

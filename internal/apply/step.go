@@ -28,6 +28,7 @@ func (r *runner) runStep(ctx context.Context, p *phase, n *node) error {
 		tx.Query(`SELECT kept, ghost FROM instance JOIN state ON instance = key WHERE key = ?`, u.Key).First(&kept, &stillGhost)
 		return nil
 	})
+	kept = slices.Compact(slices.Sorted(slices.Values(append(kept, n.kept...))))
 	switch {
 	case err != nil:
 		return err
@@ -41,14 +42,21 @@ func (r *runner) runStep(ctx context.Context, p *phase, n *node) error {
 	case n.step.Condition == ledger.Ghost && !stillGhost:
 		n.end(Skipped, "it is no longer a ghost")
 		return nil
-	case n.step.Action == ledger.Forget, len(kept) > 0 && len(kept) == len(n.recorded.Claims()):
+	case n.step.Action == ledger.Forget:
 		return r.conclude(ctx, n, u, ledger.Forget, ledger.Outcome{OK: true})
+	case len(kept) > 0 && len(kept) == len(n.recorded.Claims()):
+		return r.conclude(ctx, n, u, ledger.Forget, ledger.Outcome{OK: true, Detail: "another unit claims the " + kept[0] + ", which stays"})
 	}
 	return r.destroy(ctx, n, u, kept)
 }
 
 func (r *runner) update(ctx context.Context, n *node, u *ledger.Unit, reloaded bool) error {
-	recreates, asserts := r.Plan.Operation == planner.Recreate, u.Spec.Assertion()
+	forced, asserts := (r.options.Force || r.Plan.Operation == planner.Recreate) && !n.survived, u.Spec.Assertion()
+	// What a recreate could not destroy must not keep what depends on it from being built again.
+	if n.survived && u.Condition == ledger.Current {
+		n.end(Skipped, "it was not destroyed")
+		return nil
+	}
 	if n.step.Reason == "triggered" && u.Condition == ledger.Current {
 		n.end(Skipped, "no trigger ran")
 		return nil
@@ -57,7 +65,7 @@ func (r *runner) update(ctx context.Context, n *node, u *ledger.Unit, reloaded b
 	if u.Record.Failed && !asserts && !r.ready(ctx, n, u.Spec) {
 		return r.storeContact(ctx, n)
 	}
-	if u.Spec.Checkable() && (asserts || !recreates && !r.options.Force) {
+	if u.Spec.Checkable() && (asserts || !forced) {
 		if needsRun, err := r.checkFirst(ctx, n, u, reloaded); err != nil || !needsRun {
 			return err
 		}
@@ -103,6 +111,7 @@ func (r *runner) checkFirst(ctx context.Context, n *node, u *ledger.Unit, reload
 		return nil
 	})
 	passed := verdict.Outcome == resource.Pass
+	n.wasMissing = verdict.Detail == resource.Missing
 	switch {
 	case err != nil:
 		return false, err
@@ -120,7 +129,7 @@ func (r *runner) checkFirst(ctx context.Context, n *node, u *ledger.Unit, reload
 }
 
 func (r *runner) destroy(ctx context.Context, n *node, u *ledger.Unit, kept []string) error {
-	script, err := n.recorded.DestroyScript(resource.Removal{Command: n.destroy, Kept: kept})
+	script, err := n.recorded.DestroyScript(resource.Removal{Command: n.destroy, Kept: kept, Aliases: n.aliases})
 	if err != nil {
 		n.end(Failed, "refused: "+err.Error())
 	} else if err := r.execute(ctx, n, u, n.recorded, script); err != nil {
@@ -173,7 +182,8 @@ func (r *runner) execute(ctx context.Context, n *node, u *ledger.Unit, spec reso
 	result := host.Change(ctx, spec.UsesSudo(host.Sudo), transport.Job{
 		Script: script, Bash: spec.RunsUsersCommand(), Timeout: cmp.Or(u.Timeout, defaultTimeout), Step: r.stepName(n),
 	})
-	outcome := ledger.Outcome{Output: resource.Captured(result.Output)}
+	stillOurs := u.Record.Owned && slices.Equal(n.recorded.Claims(), spec.Claims())
+	outcome := ledger.Outcome{Output: resource.Captured(result.Output), Adjusted: spec.OnlyAdjusts() && !n.wasMissing && !stillOurs}
 	switch {
 	case result.Failure != nil:
 		if outcome.Detail = result.Failure.Error(); result.Failure.Cause == transport.Interrupted || result.Failure.Cause == transport.Lost {
@@ -194,9 +204,11 @@ func (r *runner) execute(ctx context.Context, n *node, u *ledger.Unit, spec reso
 
 func (n *node) checkAgain(ctx context.Context, u *ledger.Unit, outcome *ledger.Outcome) {
 	verdict := n.check(ctx, u)
-	if ctx.Err() == nil {
-		outcome.Verdict = verdict
+	if ctx.Err() != nil {
+		outcome.Detail = "interrupted after it ran, before it could be checked"
+		return
 	}
+	outcome.Verdict = verdict
 	switch outcome.OK = verdict.Outcome != resource.Fail; verdict.Outcome {
 	case resource.Fail:
 		outcome.Detail = "it ran, and its check still fails: " + verdict.Detail

@@ -117,7 +117,7 @@ func TestAdoptingAnotherPathIsNotApplyingIt(t *testing.T) {
 	p.Load("resources: {f: {type: file, path: /theirs}}")
 	begin(t, p, "f@localhost")("pass", "")
 	p.Want("select condition, origin, applied_at from units", "current|observed|")
-	p.Want("select detail from changes where kind = 'adoption'", "edited: mode; edited: mode, path")
+	p.Want("select detail from changes where kind = 'adoption'", "edited: mode; edited: mode, path; abandons the path /ours")
 }
 
 func TestApplicationConditions(t *testing.T) {

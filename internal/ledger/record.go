@@ -33,7 +33,7 @@ func StoreOutcome(tx *txn.Tx, outcome string, targets []string) ([]string, error
 		LogAction(tx, Change{Kind: "record", Subject: u.ID, Old: u.Condition, New: outcome})
 		switch outcome {
 		case Deployed:
-			writeRecord(tx, u.Key, Record{Hashes: u.Wanted, Origin: Recorded, AppliedAt: tx.Now})
+			writeRecord(tx, u.Key, Record{Hashes: u.Wanted, Origin: Recorded, AppliedAt: tx.Now, Owned: true})
 			tx.Exec(`UPDATE state SET owes = 0 WHERE instance = ?`, u.Key)
 			Trigger(tx, u.Key)
 			VoidVerdict(tx, u.Key, newRecord)
@@ -63,10 +63,11 @@ func inDependencyOrder(tx *txn.Tx, units []*Unit) []*Unit {
 	return ordered
 }
 
-// failedRecord keeps what was recorded before. A first attempt is recorded as what it tried.
+// failedRecord keeps what was recorded before. A first attempt is recorded as what it tried;
+// if that was a task it may have done half its work, which is then ours to undo.
 func (u *Unit) failedRecord(record Record, origin string) Record {
 	if record.Origin == "" {
-		record = Record{Hashes: u.Wanted, Origin: origin}
+		record = Record{Hashes: u.Wanted, Origin: origin, Owned: u.Spec.Type == "task" && origin != Observed}
 	}
 	record.Failed = true
 	return record
@@ -92,7 +93,7 @@ func dropRecord(tx *txn.Tx, key int64) {
 
 // Drop deletes a unit and keeps its history.
 func Drop(tx *txn.Tx, key int64) {
-	closeSpan(tx, key)
+	EndVerdict(tx, key)
 	tx.Exec(`DELETE FROM instance WHERE key = ?`, key)
 }
 

@@ -47,6 +47,7 @@ type Step struct {
 type Outcome struct {
 	OK             bool
 	Detail, Output string
+	Adjusted       bool             // it only set the attributes of a file that was there, which doesn't make that ours
 	Verdict        resource.Verdict // from the check after it, if there was one
 }
 
@@ -108,9 +109,9 @@ func (s *Step) Finish(tx *txn.Tx, outcome Outcome) {
 			dropRecord(tx, u.Key)
 		}
 	default:
-		record := Record{Hashes: u.Wanted, Origin: Applied, AppliedAt: tx.Now}
+		record := Record{Hashes: u.Wanted, Origin: Applied, AppliedAt: tx.Now, Owned: !outcome.Adjusted}
 		if s.action == Check { // nothing was applied
-			record.Origin, record.AppliedAt = cmp.Or(now.Record.Origin, Observed), now.Record.AppliedAt
+			record.Origin, record.AppliedAt, record.Owned = cmp.Or(now.Record.Origin, Observed), now.Record.AppliedAt, now.Record.Owned
 		}
 		StoreSpec(tx, u.Wanted.Spec, u.Spec)
 		writeRecord(tx, u.Key, record)

@@ -45,6 +45,7 @@ type Record struct {
 	Hashes
 	Origin, AppliedAt string
 	Failed, Drifted   bool
+	Owned             bool // we put it there, so clean-up may take it away
 }
 
 // A Unit is a unit as it stood when it was read.
@@ -82,7 +83,7 @@ func Units(tx *txn.Tx, where string, args ...any) []*Unit {
 	)
 	for range tx.Query(`
 		SELECT i.key, i.id, i.machine, i.host, i.timeout_ms, i.ignore_drift, s.condition, s.version, s.owes,
-		       s.wanted_spec, s.wanted_triggers, s.origin, s.applied_at, s.failed, s.drifted,
+		       s.wanted_spec, s.wanted_triggers, s.origin, s.applied_at, s.failed, s.drifted, s.owned,
 		       iif(s.recorded_spec = s.wanted_spec, NULL, s.recorded_spec), s.recorded_triggers,
 		       v.verdict, v.detail, v.void, p.type, p.body
 		FROM instance i
@@ -91,7 +92,7 @@ func Units(tx *txn.Tx, where string, args ...any) []*Unit {
 		LEFT JOIN verdict v ON v.instance = i.key
 		WHERE `+where, args...).Each(
 		&u.Key, &u.ID, &u.Machine, &host, &timeout, (*[]string)(&u.Ignored), &u.Condition, &u.version, &u.Owes,
-		&u.Wanted.Spec, &u.Wanted.Triggers, &u.Record.Origin, &u.Record.AppliedAt, &u.Record.Failed, &u.Record.Drifted,
+		&u.Wanted.Spec, &u.Wanted.Triggers, &u.Record.Origin, &u.Record.AppliedAt, &u.Record.Failed, &u.Record.Drifted, &u.Record.Owned,
 		&u.Record.Spec, &u.Record.Triggers, &u.last.verdict, &u.last.detail, &u.last.void, &typeName, &body,
 	) {
 		if u.Record.Origin != "" && u.Record.Spec == "" {
@@ -174,7 +175,7 @@ func StoreSpec(tx *txn.Tx, hash string, spec resource.Spec) {
 func writeRecord(tx *txn.Tx, key int64, r Record) {
 	tx.Exec(`
 		UPDATE state SET origin = ?, applied_at = ?, recorded_spec = ?, recorded_triggers = ?, failed = ?, drifted = ?,
-		       version = version + 1
+		       owned = ?, version = version + 1
 		WHERE instance = ?`,
-		txn.Null(r.Origin), txn.Null(r.AppliedAt), txn.Null(r.Spec), txn.Null(r.Triggers), r.Failed, r.Drifted, key)
+		txn.Null(r.Origin), txn.Null(r.AppliedAt), txn.Null(r.Spec), txn.Null(r.Triggers), r.Failed, r.Drifted, r.Owned, key)
 }

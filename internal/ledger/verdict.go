@@ -12,7 +12,7 @@ import (
 
 // StoreVerdicts stores each unit's verdict and what it does to the record. One counts only if its
 // unit still stands as it did when it was read, before the check began.
-func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, verdicts []resource.Verdict) {
+func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, verdicts []resource.Verdict) (warnings []string) {
 	keys := make([]int64, len(units))
 	for i, u := range units {
 		keys[i] = u.Key
@@ -35,7 +35,7 @@ func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, verdicts []resource.Ver
 		}
 		switch {
 		case verdict.Outcome == resource.Pass && u.Condition != Current:
-			adopt(tx, run, u)
+			warnings = append(warnings, adopt(tx, run, u)...)
 		case verdict.Outcome == resource.Fail && u.Condition == Current:
 			record := u.Record
 			record.Drifted = true
@@ -43,6 +43,7 @@ func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, verdicts []resource.Ver
 		}
 	}
 	extendSpans(tx, repeated)
+	return warnings
 }
 
 func (u *Unit) repeats(v resource.Verdict) bool {
@@ -68,36 +69,50 @@ func (u *Unit) AfterPass(recorded resource.Spec) Record {
 	if record.Spec == u.Wanted.Spec || u.Spec.RerunsOnChange() {
 		return record
 	}
-	if slices.ContainsFunc(resource.Edits(recorded, u.Spec), func(e resource.Edit) bool { return u.Ignored.Has(e.Key) }) {
+	edited := EditedKeys(recorded, u.Spec)
+	if slices.ContainsFunc(edited, u.Ignored.Has) {
 		return record
 	}
 	record.Spec = u.Wanted.Spec
-	// What it claims anew was there before us, so clean-up must not take it for ours.
-	before := recorded.Claims()
-	if u.Spec.Type != "task" && slices.ContainsFunc(u.Spec.Claims(), func(claim string) bool { return !slices.Contains(before, claim) }) {
-		record.Origin, record.AppliedAt = Observed, ""
+	// What it claims anew was there before us, so clean-up must not take it for ours. A task whose
+	// check alone was reworded is still the work that we did.
+	if len(claimsOnlyOf(u.Spec, recorded)) > 0 && (u.Spec.Type != "task" || slices.Contains(edited, "command")) {
+		record.Origin, record.AppliedAt, record.Owned = Observed, "", false
 	}
 	return record
 }
 
-func adopt(tx *txn.Tx, run int64, u *Unit) {
+func claimsOnlyOf(spec, other resource.Spec) []string {
+	others := other.Claims()
+	return slices.DeleteFunc(spec.Claims(), func(claim string) bool { return slices.Contains(others, claim) })
+}
+
+// adopt returns a warning for each thing that an adopted edit leaves behind, since no plan will see that edit.
+func adopt(tx *txn.Tx, run int64, u *Unit) (warnings []string) {
 	var recorded resource.Spec
 	if u.Record.Origin != "" && u.Record.Spec != u.Wanted.Spec {
 		recorded = Spec(tx, u.Record.Spec)
 	}
 	record := u.AfterPass(recorded)
 	if record == u.Record {
-		return
+		return nil
 	}
 	writeRecord(tx, u.Key, record)
 	if record.Spec == u.Record.Spec && !u.Record.Failed {
-		return // the end of a drift, which the verdict's own change tells
+		return nil // the end of a drift, which the verdict's own change tells
 	}
 	change := Change{Kind: "adoption", Subject: u.ID, Old: u.Condition, New: conditionOf(tx, u.Key), Run: run, NotBefore: tx.Now}
 	if recorded.Type != "" {
 		change.Detail = "edited: " + strings.Join(EditedKeys(recorded, u.Spec), ", ")
 	}
+	if record.Spec != u.Record.Spec && recorded.Removable() && recorded.Type != "cron" {
+		for _, claim := range claimsOnlyOf(recorded, u.Spec) {
+			change.Detail += "; abandons the " + claim
+			warnings = append(warnings, u.ID+": its edit abandons the "+claim+", which stays on the host")
+		}
+	}
 	Log(tx, change)
+	return warnings
 }
 
 // EditedKeys names the keys that differ between two specs.
@@ -134,7 +149,7 @@ func writeVerdict(tx *txn.Tx, run int64, u *Unit, v resource.Verdict, observatio
 		since, notBefore = now, cmp.Or(previousSeen, notBefore)
 	}
 	if last != "" {
-		closeSpan(tx, u.Key)
+		EndVerdict(tx, u.Key)
 	}
 	tx.Exec(`
 		INSERT INTO verdict (instance, verdict, detail, first_seen, last_seen, observations, previous, previous_seen, since)
@@ -146,7 +161,8 @@ func writeVerdict(tx *txn.Tx, run int64, u *Unit, v resource.Verdict, observatio
 	}
 }
 
-func closeSpan(tx *txn.Tx, key int64) {
+// EndVerdict moves a unit's verdict into history.
+func EndVerdict(tx *txn.Tx, key int64) {
 	tx.Exec(`
 		INSERT INTO verdict_span (id, machine, verdict, detail, first_seen, last_seen, observations, previous, ended_at)
 		SELECT i.id, i.machine, v.verdict, v.detail, v.first_seen, v.last_seen, v.observations, v.previous, max(?, v.last_seen)
@@ -154,9 +170,6 @@ func closeSpan(tx *txn.Tx, key int64) {
 		WHERE v.instance = ?`, tx.Now, key)
 	tx.Exec(`DELETE FROM verdict WHERE instance = ?`, key)
 }
-
-// EndVerdict moves a unit's verdict into history, for one that is no longer checked.
-func EndVerdict(tx *txn.Tx, key int64) { closeSpan(tx, key) }
 
 // Why a verdict no longer speaks of its unit.
 const (

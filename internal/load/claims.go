@@ -27,7 +27,7 @@ func (g *graph) markKeptClaims(tx *txn.Tx, endpoints map[int64]transport.Endpoin
 	}
 	for i := range g.nodes {
 		if n := &g.nodes[i]; n.declared != nil && n.host != 0 && held[addresses[n.host]] != nil {
-			hold(held[addresses[n.host]], n.declared.Spec.Spec, endpoints[n.host])
+			hold(held[addresses[n.host]], n.declared.Spec.Spec, endpoints[n.host], n.before == nil)
 		}
 	}
 	for _, n := range ghosts {
@@ -36,6 +36,9 @@ func (g *graph) markKeptClaims(tx *txn.Tx, endpoints map[int64]transport.Endpoin
 		var kept []string
 		for _, claim := range spec.Claims() {
 			resolved := resolveClaim(claim, spec, endpoints[n.host])
+			if strings.HasPrefix(claim, "command ") && n.before.kept == "" {
+				resolved = arrived + resolved
+			}
 			if claims[resolved] || isFile && file.State != "file" && claims[beneath+resolved] {
 				kept = append(kept, claim)
 			}
@@ -46,10 +49,16 @@ func (g *graph) markKeptClaims(tx *txn.Tx, endpoints map[int64]transport.Endpoin
 	}
 }
 
-// beneath marks a folder, or a link to one, that something live is in.
-const beneath = "beneath "
+const (
+	// beneath marks a folder, or a link to one, that something live is in.
+	beneath = "beneath "
 
-func hold(held map[string]bool, spec resource.Spec, endpoint transport.Endpoint) {
+	// arrived marks the claim of a unit that is new. Two tasks without a check may well have one
+	// command, so that means a rename only where the one comes as the other goes.
+	arrived = "arrived "
+)
+
+func hold(held map[string]bool, spec resource.Spec, endpoint transport.Endpoint, isNew bool) {
 	claims := spec.Claims()
 	switch fields := spec.Fields.(type) {
 	case *resource.Mount:
@@ -65,7 +74,9 @@ func hold(held map[string]bool, spec resource.Spec, endpoint transport.Endpoint)
 	file, isFile := spec.Fields.(*resource.File)
 	for _, claim := range claims {
 		claim = resolveClaim(claim, spec, endpoint)
-		held[claim] = true
+		if held[claim] = true; isNew {
+			held[arrived+claim] = true
+		}
 		if inner, isPath := strings.CutPrefix(claim, "path "); isPath && (!isFile || file.State != "absent") {
 			for dir := path.Dir(inner); dir != inner; inner, dir = dir, path.Dir(dir) {
 				held[beneath+"path "+dir] = true
@@ -95,4 +106,35 @@ func resolveClaim(claim string, spec resource.Spec, e transport.Endpoint) string
 		rest = user + rest
 	}
 	return kind + " " + rest
+}
+
+// contests warns of files that two live units want with different content, each undoing the other.
+func (g *graph) contests() (warnings []string) {
+	type place struct {
+		host int64
+		path string
+	}
+	content := func(n *node) string {
+		file := n.declared.Spec.Fields.(*resource.File)
+		if file.Content != nil {
+			return resource.Digest([]byte(*file.Content))
+		}
+		return file.SourceDigest
+	}
+	first := map[place]*node{}
+	for i := range g.nodes {
+		n := &g.nodes[i]
+		if n.declared == nil || n.typeName != "file" {
+			continue
+		}
+		file := n.declared.Spec.Fields.(*resource.File)
+		if at := (place{n.host, file.Path}); file.Content == nil && file.SourceDigest == "" {
+			continue
+		} else if other := first[at]; other == nil {
+			first[at] = n
+		} else if content(other) != content(n) && len(warnings) < 10 {
+			warnings = append(warnings, other.id+" and "+n.id+" want different content at "+file.Path)
+		}
+	}
+	return warnings
 }

@@ -37,6 +37,7 @@ func storeGraph(tx *txn.Tx, m *manifest.Manifest, result *Result) {
 	g.addGhosts()
 	g.measureDepths()
 	g.markKeptClaims(tx, endpoints)
+	result.Warnings = append(result.Warnings, g.contests()...)
 	g.write(tx, m, result)
 	tx.Exec(`UPDATE project SET next_key = ?1 WHERE next_key <> ?1`, g.nextKey)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
+	"github.com/state/state/planner"
 )
 
 func rowsWritten(t *testing.T, p *fixture.Project) (total int) {
@@ -69,5 +70,20 @@ resources: {c: {type: composite, machine: new, resources: {d: {type: composite, 
 		p.Want("select id, machine from check_history", "c/d/u@new|new")
 		p.Want("select distinct subject from changes", "c/d/u@new")
 		p.Want("select name, reachable from machines", "new|1")
+	}
+}
+
+func TestOneCommandIsARenameOnlyWhenItsTaskIsNew(t *testing.T) {
+	const task = ": {type: task, command: up, destroy: down}"
+	for next, want := range map[string]string{"resources: {b" + task + "}": "destroy", "resources: {b" + task + ", c" + task + "}": "forget"} {
+		p := fixture.New(t)
+		p.Load("resources: {a" + task + ", b" + task + "}")
+		p.Record("deployed", "*")
+		p.Load(next)
+		p.Load(next + "\n# again")
+		plan, err := p.Plan(planner.Options{Ghosts: "only"})
+		if testbed.Must(t, err); plan.Phases[0].Steps[0].Action != want {
+			t.Errorf("%s: %s, want %s", next, plan.Phases[0].Steps[0].Action, want)
+		}
 	}
 }

@@ -50,9 +50,9 @@ func storeClusters(tx *txn.Tx, clusters []manifest.Cluster) {
 		config, err := json.Marshal(cluster)
 		tx.Fail(err)
 		names[i] = cluster.Name
-		tx.Exec(`INSERT INTO cluster (name, config) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET config = ?2 WHERE config IS NOT ?2`,
+		tx.Exec(`INSERT INTO cluster (name, config) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET config = ?2, retired = 0 WHERE config IS NOT ?2`,
 			cluster.Name, string(config))
 	}
-	tx.Exec(`UPDATE cluster SET config = NULL WHERE config IS NOT NULL AND name NOT IN (SELECT value FROM json_each(?))`, txn.JSON(names))
+	tx.Exec(`UPDATE cluster SET config = NULL, retired = 1 WHERE config IS NOT NULL AND name NOT IN (SELECT value FROM json_each(?))`, txn.JSON(names))
 	tx.Exec(`DELETE FROM cluster WHERE config IS NULL AND last_attempt IS NULL AND server IS NULL`)
 }

@@ -77,6 +77,7 @@ func (n *node) writeUnit(tx *txn.Tx, result *Result) {
 			wanted.Spec, txn.Null(wanted.Triggers), n.key)
 		if before.host != n.host {
 			ledger.VoidVerdict(tx, n.key, ledger.NewAddress)
+			tx.Exec(`UPDATE state SET owned = 0 WHERE instance = ?`, n.key) // it may be another host
 		}
 		if before.ghost {
 			result.Added++

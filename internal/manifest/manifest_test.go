@@ -118,7 +118,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		"":                                  "has no resources",
 		"name: x\nresources:":               "has no resources",
 		"resources: {}\n---\nresources: {}": "3:1: a second YAML document",
-		"resources:\n\ta: b":                "2:1: not valid YAML",
+		"resources:\n\ta: b":                "line 2 is indented with a tab",
 		"resources: {a: {type: file, path: {{params.x}}}}":                       "quote a value that starts with {{",
 		"resources: {a: {type: file, path: /a, mode: 0999}}":                     `1:45: "0999" is not an octal mode`,
 		"resources: {a: {type: file, path: '/{{secrets.X}}'}}":                   "can't stand here",

@@ -99,12 +99,29 @@ func (r *reader) parseFile(path string) (value, error) {
 		}
 	}
 	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-		refuse(place{path, syntax.Mark.Line, syntax.Mark.Column}, "not valid YAML: %s", syntax.Message)
+		refuse(place{path, syntax.Mark.Line, syntax.Mark.Column}, "not valid YAML: %s%s", syntax.Message, invisibleCause(data, syntax.Mark.Line))
 	} else if !errors.Is(err, io.EOF) {
 		refuse(place{file: path}, "not valid YAML: %v", err)
 	}
 	refuseAliasBomb(root)
 	return root, nil
+}
+
+// invisibleCause names what an editor doesn't show, on or just above the line of a syntax error.
+func invisibleCause(data []byte, line int) string {
+	number := 0
+	for text := range bytes.Lines(data) {
+		switch number++; {
+		case number < line-1 || number > line:
+		case bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")):
+			return fmt.Sprintf("; line %d is indented with a tab", number)
+		case bytes.ContainsRune(text, '\u00a0'):
+			return fmt.Sprintf("; line %d holds a no-break space", number)
+		case bytes.HasPrefix(text, []byte("```")):
+			return fmt.Sprintf("; line %d is a Markdown fence", number)
+		}
+	}
+	return ""
 }
 
 // joinSurrogates spells JSON's pair of escapes for a character such as an emoji, which YAML refuses, as YAML's one.

@@ -157,7 +157,7 @@ func ReadObservers(tx *txn.Tx) []Observer {
 	if tx.Query(`SELECT 1 FROM instance WHERE checkable`).First(&found) {
 		observers = append(observers, readObserver(tx, Observer{Kind: "hosts", Subject: "all"}, `+kind = 'hosts' AND ?1 = ?1`))
 	}
-	for _, name := range txn.Column[string](tx.Query(`SELECT name FROM cluster ORDER BY name`)) {
+	for _, name := range txn.Column[string](tx.Query(`SELECT name FROM cluster WHERE NOT retired ORDER BY name`)) {
 		observers = append(observers, readObserver(tx, Observer{Kind: "cd", Subject: name}, `kind = 'cd' AND subject = ?1`))
 	}
 	return observers

@@ -18,6 +18,7 @@ type Change struct {
 type Removal struct {
 	Command string   // a task's destroy, as the manifest last had it
 	Kept    []string // claims that live units hold
+	Aliases []string // their paths that may be the same file, which only the host can tell
 	Preview bool
 }
 

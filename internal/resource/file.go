@@ -100,7 +100,7 @@ func (f *File) judge(seen fileFacts, ignored Ignored) Verdict {
 	case seen.obstacle != "":
 		return unknown("%s: can't look at %s", seen.obstacle, f.Path)
 	case seen.kind == "" && f.present():
-		return failed("missing")
+		return failed(Missing)
 	case seen.kind == "":
 		return Verdict{Outcome: Pass}
 	case seen.kind != f.State:
@@ -173,7 +173,7 @@ func (f *File) replaceScript(change Change) string {
 	staged := shellPath(path.Join(path.Dir(f.Path), ".state-"+Digest([]byte(f.Path))[:12]))
 	script := "new=" + staged + `
 trap 'rm -f "$new"' EXIT
-rm -f "$new"
+if [ -e "$new" ] || [ -L "$new" ]; then rm -f "$new"; fi
 (umask 077; set -C; printf %s '` + encoded + `' | base64 -d >"$new")
 if [ -f "$path" ] && [ ! -L "$path" ]; then
 set -- $(stat -c '%u:%g %a' "$path")
@@ -217,7 +217,7 @@ func (f *File) attributes(subject string, untouched Ignored) string {
 }
 
 // removeScript removes only the kind of thing that was recorded, and never a tree.
-func (f *File) removeScript(Removal) string {
+func (f *File) removeScript(removal Removal) string {
 	test, remove := `[ -f "$path" ] && [ ! -L "$path" ]`, "rm -f"
 	switch f.State {
 	case "directory":
@@ -225,7 +225,11 @@ func (f *File) removeScript(Removal) string {
 	case "symlink":
 		test = `[ -L "$path" ]`
 	}
-	return whyMissing + "path=" + shellPath(f.Path) + "\nif " + test + "; then " + remove + ` "$path"
+	script := whyMissing + "path=" + shellPath(f.Path) + "\n"
+	for _, alias := range removal.Aliases {
+		script += "if [ " + shellPath(path.Dir(alias)) + " -ef " + shellPath(path.Dir(f.Path)) + ` ]; then echo "$path stays: a live unit claims it"; exit 0; fi` + "\n"
+	}
+	return script + "if " + test + "; then " + remove + ` "$path"
 elif [ -e "$path" ] || [ -L "$path" ]; then echo "$path is no longer a ` + f.State + `, so it stays"; exit 1
 elif [ "$(why_missing "$path")" != missing ]; then echo "can't look at $path"; exit 1
 fi

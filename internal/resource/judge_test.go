@@ -106,3 +106,10 @@ func TestSecretsAreMaskedBeforeOutputIsCut(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretsAreMaskedAsAShellTracesThem(t *testing.T) {
+	t.Setenv("STATE_SECRET_KEY", "hunter2'a")
+	if got := Mask(`+ test 'hunter2'\''a' = b`); got != "+ test '********' = b" {
+		t.Error(got)
+	}
+}

@@ -69,7 +69,7 @@ func (s Spec) MissingSecret() error {
 	return err
 }
 
-// Mask hides every secret of the environment in text, and each line of one that has several.
+// Mask hides every secret of the environment in text, and its parts between line ends and quotes, where tools break or escape it.
 func Mask(text string) string {
 	if text == "" {
 		return ""
@@ -80,10 +80,10 @@ func Mask(text string) string {
 		if !strings.HasPrefix(name, secretEnv) || value == "" {
 			continue
 		}
-		secrets = append(secrets, value)
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= 4 {
-				secrets = append(secrets, line)
+		secrets = append(secrets, value, strings.ReplaceAll(value, "'", `'\''`))
+		for _, part := range strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("\n'\"\\", r) }) {
+			if part = strings.TrimSpace(part); len(part) >= 4 {
+				secrets = append(secrets, part)
 			}
 		}
 	}

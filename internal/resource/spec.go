@@ -106,6 +106,12 @@ func (s Spec) Removable() bool {
 	return s.Unsupported != "" || ok && remover.present()
 }
 
+// OnlyAdjusts reports whether applying the spec to a file that exists leaves its content as it is.
+func (s Spec) OnlyAdjusts() bool {
+	file, ok := s.Fields.(*File)
+	return ok && file.State == "file" && !file.claimsContent(nil)
+}
+
 // RerunsOnChange reports whether a passing check is not enough to adopt an edit.
 func (s Spec) RerunsOnChange() bool {
 	task, ok := s.Fields.(*Task)

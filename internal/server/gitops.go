@@ -81,7 +81,7 @@ func (s *server) gitops(w http.ResponseWriter, r *http.Request) error {
 // readClusters fails unless every cluster asked for was seen at its last attempt: a stale answer would pass for a fresh one.
 func (g *gitopsReply) readClusters(tx *txn.Tx, asked string) error {
 	var name, outcome, detail string
-	for range tx.Query(`SELECT name, outcome, detail FROM cluster WHERE ? IN ('', name) ORDER BY name`, asked).Each(&name, &outcome, &detail) {
+	for range tx.Query(`SELECT name, outcome, detail FROM cluster WHERE name = ?1 OR ?1 = '' AND NOT retired ORDER BY name`, asked).Each(&name, &outcome, &detail) {
 		switch outcome {
 		case observers.OK:
 			g.Installed = true
@@ -111,7 +111,7 @@ func (g *gitopsReply) readApplications(tx *txn.Tx, cluster string, history int) 
 		       s.phase, s.message, s.started_at, s.finished_at, s.revision
 		FROM application a
 		LEFT JOIN sync s ON s.application = a.key AND s.started_at = (SELECT max(started_at) FROM sync WHERE application = a.key)
-		WHERE gone_at IS NULL AND ? IN ('', cluster)
+		WHERE gone_at IS NULL AND cluster IN (SELECT name FROM cluster WHERE name = ?1 OR ?1 = '' AND NOT retired)
 		ORDER BY namespace, name, cluster, api_group`, cluster).Each(
 		&key, &a.Name, &a.Namespace, &a.Project, &a.RepoURL, &a.Path, &a.TargetRevision, &a.Revision, &a.Sync, &a.Health, &a.ReconciledAt,
 		&a.Automated, &a.SelfHeal, &a.Resources, &a.Cluster, &a.ComparedRevision, &a.LiveRevision, &a.ObservedAt,

@@ -20,7 +20,7 @@ type application struct {
 func readApplications(tx *txn.Tx, where string, args ...any) (apps []application) {
 	var a application
 	for range tx.Query(`
-		SELECT key, cluster, namespace, name, project, repo_url, path, sync, health, message, behind_since,
+		SELECT key, cluster, namespace, name, project, repo_url, path, sync, health, message, iif(behind, behind_since, NULL),
 		       target_revision, head_revision, compared_revision, applied_revision, live_revision, observed_at, gone_at
 		FROM application WHERE `+where, args...).Each(
 		&a.Key, &a.Cluster, &a.Namespace, &a.Name, &a.Project, &a.Repo, &a.Path, &a.Sync, &a.Health, &a.Message, &a.BehindSince,

@@ -1,6 +1,7 @@
 package upkeep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/transport"
 	"github.com/state/state/internal/txn"
+	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd"
 )
 
@@ -49,6 +51,8 @@ func Diagnose(ctx context.Context, storePath, manifestPath string) []Finding {
 	d.examineStore(ctx, storePath)
 	if manifestPath != "" {
 		d.examineManifest(manifestPath)
+	} else if len(d.hosts)+len(d.clusters) == 0 {
+		d.clusters = []cd.Cluster{{}} // as observe would
 	}
 	reached := make([][]Finding, len(d.hosts)+len(d.clusters))
 	var group errgroup.Group
@@ -115,6 +119,8 @@ func (d *doctor) examineObserver(o report.Observer) {
 		d.add(fine(subject, "has not run yet"))
 	case o.Quiet:
 		d.add(problem(subject, "has gone quiet: its last run was at "+*o.LastRun, "check the cron job or service that runs `state observe` or `state serve`"))
+	case *o.Outcome == observers.Unknown:
+		d.add(problem(subject, "its last run could not see everything: "+*cmp.Or(o.Detail, new("")), "mend what `state query blind-spots` lists, and observe again"))
 	default:
 		d.add(fine(subject, "last ran at %s: %s", *o.LastRun, *o.Outcome))
 	}
@@ -168,8 +174,10 @@ func examineMachine(ctx context.Context, host *ledger.Host) Finding {
 }
 
 func examineCluster(ctx context.Context, cluster cd.Cluster) []Finding {
-	subject := "cluster " + cluster.Name
+	subject := "cluster " + cmp.Or(cluster.Name, "of the current context")
 	switch rights, err := cd.Probe(ctx, cluster); {
+	case cluster.Name == "" && errors.Is(err, cd.ErrNoKubeconfig):
+		return nil
 	case err != nil:
 		return []Finding{problem(subject, err.Error(), "check its kubeconfig and context, and grant list on applications")}
 	case rights.Watch != nil:

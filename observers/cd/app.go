@@ -60,6 +60,9 @@ func (r revisions) joined() string {
 // add takes one object into the sighting. decodeErr is what decoding said of a field of the wrong type.
 func (s *sighting) add(o *object, decodeErr error) {
 	group, _, _ := strings.Cut(o.APIVersion, "/")
+	if o.Kind == "" && slices.Contains(groups, group) { // it may be one, which must not count as gone
+		o.Kind, decodeErr = "Application", &json.UnmarshalTypeError{Field: "kind"}
+	}
 	if o.Kind != "Application" || !slices.Contains(groups, group) {
 		s.skipped++
 		return
@@ -67,7 +70,7 @@ func (s *sighting) add(o *object, decodeErr error) {
 	name := appName{group, o.Metadata.Namespace, o.Metadata.Name}
 	a, err := newApp(name, o)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](decodeErr); ok {
-		err = fmt.Errorf("%s has the wrong type", wrong.Field) // its value may be a secret
+		err = fmt.Errorf("%s is missing or has the wrong type", wrong.Field) // its value may be a secret
 	}
 	if err != nil {
 		s.malformed = append(s.malformed, name)

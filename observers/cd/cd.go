@@ -45,6 +45,9 @@ type Report struct {
 	Gone         int      `json:"gone"`
 	Skipped      int      `json:"skipped"` // objects that aren't CD Applications
 	Warnings     []string `json:"warnings"`
+
+	// listed has each app that was there, and whether the store now holds just what was seen of it.
+	listed map[appName]bool
 }
 
 // Configured returns the clusters of the store's manifest, by name.

@@ -34,6 +34,9 @@ type client struct {
 	context, server string
 }
 
+// ErrNoKubeconfig is the error where there is neither a kubeconfig nor a pod's service account.
+var ErrNoKubeconfig = errors.New("there is no kubeconfig: give --kubeconfig FILE, set KUBECONFIG, or read a saved listing with --from FILE")
+
 var silenceClientLogs = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 
 func newClient(cluster Cluster) (*client, error) {
@@ -43,7 +46,7 @@ func newClient(cluster Cluster) (*client, error) {
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: cluster.Context})
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("there is no kubeconfig: give --kubeconfig FILE, set KUBECONFIG, or read a saved listing with --from FILE")
+		return nil, ErrNoKubeconfig
 	} else if err != nil {
 		return nil, fmt.Errorf("kubeconfig: %s", redactText(err.Error()))
 	}

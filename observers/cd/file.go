@@ -3,11 +3,13 @@ package cd
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -92,7 +94,8 @@ func eachDocument(file io.Reader, read func(*json.Decoder) error) error {
 		}
 		converted, err := kubeyaml.ToJSON(yaml)
 		if err != nil {
-			return errNotKubernetes // the parser's message may quote a secret
+			// The rest of the parser's message may quote a secret.
+			return fmt.Errorf("it is not valid YAML, or is truncated, at %s", cmp.Or(regexp.MustCompile(`line \d+`).FindString(err.Error()), "line 1"))
 		}
 		if string(converted) != "null" {
 			if err := read(json.NewDecoder(bytes.NewReader(converted))); err != nil {

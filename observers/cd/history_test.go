@@ -150,8 +150,8 @@ func TestOldDumpAddsHistoryAndMovesNothingBack(t *testing.T) {
 	}
 	p.See("prod", web, testbed.NewApp("newer"))
 	p.Want("select missed_deploys from applications where name = 'web'", "3")
-	p.See("prod", dump)
-	p.Want("select name, substr(live_revision, 1, 1), missed_deploys, gone_at from applications order by name", "newer||0|; web|a|2|")
+	p.See("prod", dump, testbed.NewApp("deleted"))
+	p.Want("select name, substr(live_revision, 1, 1), missed_deploys, gone_at is null from applications order by name", "deleted||0|0; newer||0|1; web|a|2|1")
 }
 
 func TestPrunedIsNotMissedAndDoesNotReturn(t *testing.T) {
@@ -172,6 +172,7 @@ func TestSecretsLeaveMessagesAndURLs(t *testing.T) {
 		"https://git.example.com/a.git?token=X", "ssh://git:X@git.example.com/a.git", "oci://bot:X@registry.example.com/a", "bot:X@git.example.com:a.git",
 		"helm template . --set db.password=X --set-string a=b,c=X exited", "helm --set 'a=b X' --set=b=X", `helm --set-json 'a={"b": "X"}' --set-json b={"c": "X"}`,
 		"jsonnet --ext-str token=X --tla-str b=X", "helm repo add --username bot --password X", "Authorization: Bearer X",
+		"https://john.doe:123/X@git.example.com/a.git", "env DB_PASSWORD=X", "helm --set a=two X --wait",
 	} {
 		app, text := testbed.NewApp(fmt.Sprint("app", i)), strings.ReplaceAll(form, "X", secret)
 		apps = append(apps, app.Attempt(a, "Error", "failed: `"+text+"`", ""))
@@ -182,5 +183,16 @@ func TestSecretsLeaveMessagesAndURLs(t *testing.T) {
 	}
 	p.See("prod", apps...)
 	wantNoSecret(t, p)
-	p.Want("select count(*) from applications where name like 'repo%' and repo_url glob '*example.com[/:]a*'", "8")
+	p.Want("select count(*) from applications where name like 'repo%' and repo_url glob '*example.com[/:]a*'", "9")
+
+	for _, holder := range []string{
+		`"helm": {"values": "db:\n  dsn: X\n"}`, `"helm": {"values": "db: [X"}`, `"helm": {"valuesObject": {"db": ["X"]}}`,
+		`"kustomize": {"patches": [{"patch": "kind: Deployment\nvalue: X"}]}`, `"plugin": {"env": [{"name": "a", "value": "X"}]}`,
+	} {
+		app := testbed.NewApp("quoting").Attempt(a, "Failed", "Deployment has the bad value "+secret, "")
+		p.Write("listing.json", strings.Replace(testbed.Listing(app), `"source": {`, `"source": {`+strings.ReplaceAll(holder, "X", secret)+",", 1))
+		_, err := cd.Observe(t.Context(), p.Store, cd.Cluster{Name: holder, From: p.Path("listing.json")})
+		testbed.Must(t, err)
+	}
+	p.Want("select distinct message from syncs where name = 'quoting'", "Deployment has the bad value ********")
 }

@@ -41,13 +41,13 @@ func ResolveRevision(ctx context.Context, revision, repo string) (string, error)
 	return commit, nil
 }
 
-// Landed answers from what the store last saw of the clusters. Each app is a name or namespace/name.
+// Landed answers from what some observations have just seen. Each app is a name or namespace/name.
 // With a checkout in repo, a commit has also landed when it is an ancestor of the live one.
-func Landed(ctx context.Context, store *db.Store, commit, repo string, clusters, apps []string) ([]Landing, error) {
+func Landed(ctx context.Context, store *db.Store, commit, repo string, seen []*Report, apps []string) ([]Landing, error) {
 	var states []*liveState
 	err := txn.Read(ctx, store, func(tx *txn.Tx) error {
 		for _, app := range apps {
-			state, err := readLiveState(tx, clusters, app)
+			state, err := readLiveState(tx, seen, app)
 			if err != nil {
 				return err
 			}
@@ -60,6 +60,10 @@ func Landed(ctx context.Context, store *db.Store, commit, repo string, clusters,
 	}
 	landings := make([]Landing, len(states))
 	for i, state := range states {
+		if state.Detail != "" {
+			landings[i] = state.Landing
+			continue
+		}
 		if repo == "" {
 			state.matchDigits(commit)
 		} else if err := state.matchAncestry(ctx, commit, repo); err != nil {
@@ -72,40 +76,56 @@ func Landed(ctx context.Context, store *db.Store, commit, repo string, clusters,
 
 type liveState struct {
 	Landing
-	live    [][]string // for each git source: its dry commits if it is hydrated, then its live one
-	pending []string   // what CD or git knows of, with its dry commits
+	live       [][]string // for each git source: its dry commits if it is hydrated, then its live one
+	repos      []string   // of each of those
+	unassessed bool       // its health is still that of the revision before
+	pending    []string   // what CD or git knows of, with its dry commits
 }
 
-func readLiveState(tx *txn.Tx, clusters []string, app string) (*liveState, error) {
+func readLiveState(tx *txn.Tx, seen []*Report, app string) (*liveState, error) {
 	namespace, name, qualified := strings.Cut(app, "/")
 	if !qualified {
 		namespace, name = "", app
 	}
-	const inClusters = `gone_at IS NULL AND cluster IN (SELECT value FROM json_each(?1))`
 	s := &liveState{Landing: Landing{Name: name}}
-	var key int64
-	var pending, group string
-	var places []string
-	for range tx.Query(`
-		SELECT key, cluster, api_group, namespace, live_revision, health, coalesce(compared_revision, '') || ',' || coalesce(head_revision, '')
-		FROM application WHERE `+inClusters+` AND name = ?2 AND ?3 IN ('', namespace)`, txn.JSON(clusters), name, namespace).
-		Each(&key, &s.Cluster, &group, &s.Namespace, &s.LiveRevision, &s.Health, &pending) {
-		places = append(places, fmt.Sprintf("%s/%s in %s (%s)", s.Namespace, name, s.Cluster, group))
+	var group string
+	var readable bool
+	var places, known, clusters []string
+	for _, report := range seen {
+		clusters = append(clusters, report.Cluster)
+		for listed, stored := range report.listed {
+			if known = append(known, listed.name, listed.namespace+"/"+listed.name); listed.name == name && cmp.Or(namespace, listed.namespace) == listed.namespace {
+				s.Cluster, s.Namespace, group, readable = report.Cluster, listed.namespace, listed.group, stored
+				places = append(places, fmt.Sprintf("%s/%s in %s (%s)", s.Namespace, name, s.Cluster, group))
+			}
+		}
 	}
-	if len(places) == 0 {
-		known := txn.Column[string](tx.Query(`SELECT iif(?2, namespace || '/', '') || name FROM application WHERE `+inClusters, txn.JSON(clusters), qualified))
-		return nil, fmt.Errorf("there is no application %q in %s%s", app, strings.Join(clusters, ", "), suggest.Hint(app, known))
-	}
-	if len(places) > 1 {
+	if slices.Sort(places); len(places) > 1 {
 		return nil, fmt.Errorf("%q is ambiguous: it is %s; give namespace/name, and --cluster", app, strings.Join(places, " and "))
+	}
+	if len(places) == 1 && !readable {
+		s.Detail = "can't tell: what the cluster has of it is malformed, or older than what is stored"
+		return s, nil
+	}
+	var key int64
+	var pending string
+	if len(places) == 0 || !tx.Query(`
+		SELECT key, live_revision, health, coalesce(compared_revision, '') || ',' || coalesce(head_revision, '')
+		FROM application WHERE name = ? AND namespace = ? AND cluster = ? AND api_group = ? AND gone_at IS NULL`,
+		name, s.Namespace, s.Cluster, group).First(&key, &s.LiveRevision, &s.Health, &pending) {
+		return nil, fmt.Errorf("there is no application %q in %s%s", app, strings.Join(clusters, ", "), suggest.Hint(app, known))
 	}
 	withDry := func(revision string) []string {
 		return append(txn.Column[string](tx.Query(`SELECT dry FROM hydration WHERE application = ? AND hydrated = ?`, key, revision)), revision)
 	}
-	for _, revision := range txn.Column[string](tx.Query(`
-		SELECT live_revision FROM application_source
-		WHERE application = ? AND chart IS NULL AND live_revision IS NOT NULL AND coalesce(repo_url, '') NOT LIKE 'oci://%' ORDER BY position`, key)) {
-		s.live = append(s.live, withDry(revision))
+	var revision, repoURL string
+	var assessed bool
+	for range tx.Query(`
+		SELECT live_revision, repo_url, EXISTS (SELECT 1 FROM healthy_revision WHERE application = ?1 AND revision = live_revision)
+		FROM application_source
+		WHERE application = ?1 AND chart IS NULL AND live_revision IS NOT NULL AND coalesce(repo_url, '') NOT LIKE 'oci://%'
+		ORDER BY position`, key).Each(&revision, &repoURL, &assessed) {
+		s.live, s.repos, s.unassessed = append(s.live, withDry(revision)), append(s.repos, repoKey(repoURL)), s.unassessed || !assessed
 	}
 	for revision := range strings.SplitSeq(pending, ",") {
 		if ledger.IsCommit(revision) {
@@ -122,6 +142,8 @@ func (s *liveState) answer(landed bool, format string, args ...any) {
 func (s *liveState) isLive(how string) {
 	if health := cmp.Or(s.Health, new("of unknown health")); *health != "Healthy" {
 		s.answer(false, "%s, but the app is %s", how, *health)
+	} else if s.unassessed {
+		s.answer(false, "%s, but CD has yet to assess its health", how)
 	} else {
 		s.answer(true, "%s and Healthy", how)
 	}
@@ -157,11 +179,14 @@ func (s *liveState) matchAncestry(ctx context.Context, commit, repo string) erro
 	if err != nil {
 		return err
 	}
-	var doubt string
-	for _, commits := range s.live {
+	doubts, ours := map[string]string{}, ""
+	for source, commits := range s.live {
 		for i, live := range commits {
 			isHydrated := i > 0 && i == len(commits)-1 // its branch needn't be in the checkout, since we know its dry commit
 			contains, present := isAncestor(ctx, repo, commit, live)
+			if present {
+				ours = s.repos[source]
+			}
 			switch {
 			case contains && live == commit:
 				s.isLive("live")
@@ -171,15 +196,16 @@ func (s *liveState) matchAncestry(ctx context.Context, commit, repo string) erro
 				return nil
 			case isHydrated:
 			case !present:
-				doubt = fmt.Sprintf("can't tell: the checkout lacks the live commit %s; run git fetch", ledger.Short(live))
+				doubts[s.repos[source]] = fmt.Sprintf("can't tell: the checkout lacks the live commit %s; run git fetch", ledger.Short(live))
 			case shallow == "true":
 				if older, _ := isAncestor(ctx, repo, live, commit); !older {
-					doubt = "can't tell: the checkout is shallow; run git fetch --unshallow"
+					doubts[s.repos[source]] = "can't tell: the checkout is shallow; run git fetch --unshallow"
 				}
 			}
 		}
 	}
-	if s.Detail = doubt; doubt == "" {
+	// Once one source is known to be this repository, another's commits are not expected here.
+	if s.Detail = doubts[cmp.Or(ours, s.repos[0])]; s.Detail == "" {
 		s.answer(false, "%s is live, which doesn't contain it", ledger.Short(*s.LiveRevision))
 	}
 	return nil

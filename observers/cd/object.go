@@ -1,5 +1,7 @@
 package cd
 
+import "encoding/json"
+
 // These types are the allow-list: a field that isn't here is never decoded, let alone stored.
 
 type object struct {
@@ -21,6 +23,7 @@ type objectSpec struct {
 	Project  string         `json:"project"`
 	Source   *objectSource  `json:"source"`
 	Sources  []objectSource `json:"sources"`
+	Info     []namedValue   `json:"info"` // read only to be struck from messages
 	Hydrator *struct {
 		Dry  objectSource `json:"drySource"`
 		Sync struct {
@@ -45,8 +48,13 @@ type objectSource struct {
 
 	// These are read only to be struck from messages.
 	Helm struct {
-		Parameters []namedValue `json:"parameters"`
+		Parameters   []namedValue    `json:"parameters"`
+		Values       json.RawMessage `json:"values"`
+		ValuesObject json.RawMessage `json:"valuesObject"`
 	} `json:"helm"`
+	Kustomize struct {
+		Patches json.RawMessage `json:"patches"`
+	} `json:"kustomize"`
 	Plugin struct {
 		Env        []namedValue `json:"env"`
 		Parameters []namedValue `json:"parameters"`

@@ -1,10 +1,14 @@
 package cd
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+
+	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
 const redacted = "********"
@@ -24,12 +28,11 @@ func cleanRepoURL(repo string) string {
 	// A password may hold /, ? or @ unescaped, so the user part runs to the last @ unless it is plainly in the path.
 	if at := strings.LastIndexByte(rest, '@'); at >= 0 {
 		user := rest[:at]
-		host, _, inPath := strings.Cut(user, "/")
-		_, port, hasColon := strings.Cut(host, ":")
-		isPort := !hasColon || port != "" && strings.Trim(port, "0123456789") == ""
+		before, _, inPath := strings.Cut(user, "/")
+		after, _, hasPath := strings.Cut(rest[at+1:], "/")
 		switch {
 		case user == "git" && !strings.HasPrefix(scheme, "http"):
-		case inPath && isPort && strings.Contains(host, ".") && !strings.Contains(host, "@"):
+		case inPath && strings.Contains(before, ".") && !strings.ContainsAny(before, ":@") && (!hasPath || !strings.Contains(after, ".")):
 		default:
 			rest = rest[at+1:]
 		}
@@ -51,33 +54,75 @@ var (
 		const value = `(?:"(?:\\.|[^"\\])*"|'[^']*'|\{[^` + "`" + `\n]*\}|\[[^` + "`" + `\n]*\]|\\.|\S)+`
 		return regexp.MustCompile(`(--(?:` + flags + `)(?:=|["']?,?\s+))` + value)
 	})
-	headerPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(authorization:\s*(?:bearer|basic|token)\s+|\b(?:password|passwd|token|secret)=)[^\s"']+`)
+	secretKeyPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)pass|secret|token|key|cred|auth|data`) })
+	headerPattern    = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(authorization:\s*(?:bearer|basic|token)\s+|(?:password|passwd|token|secret|key)=)[^\s"']+`)
 	})
 )
 
 const longestMessage = 8 << 10
 
-// redact strikes from a message the values that the app hands to its tools, the credentials of
-// URLs, and the values of flags such as --set.
-func (s *objectSpec) redact(message string) string {
-	var secrets []string
+// secrets lists the values that the app hands to its tools. Those under 8 characters, such as "true", are ordinary words.
+func (s *objectSpec) secrets() (secrets []string) {
+	add := func(value any) {
+		if text, ok := value.(string); ok && len(text) >= 8 {
+			secrets = append(secrets, text)
+		}
+	}
 	for _, source := range s.declaredSources() {
 		jsonnet := source.Directory.Jsonnet
-		for _, parameter := range slices.Concat(source.Helm.Parameters, source.Plugin.Env, source.Plugin.Parameters, jsonnet.ExtVars, jsonnet.TLAs) {
-			for _, value := range []any{parameter.Value, parameter.String} {
-				if text, ok := value.(string); ok && len(text) >= 8 { // shorter ones, such as "true", are ordinary words
-					secrets = append(secrets, text)
-				}
+		for _, named := range slices.Concat(s.Info, source.Helm.Parameters, source.Plugin.Env, source.Plugin.Parameters, jsonnet.ExtVars, jsonnet.TLAs) {
+			add(named.Value)
+			add(named.String)
+		}
+		for _, raw := range []json.RawMessage{source.Helm.Values, source.Helm.ValuesObject, source.Kustomize.Patches} {
+			var tree any
+			if len(raw) > 0 && json.Unmarshal(raw, &tree) == nil {
+				eachLeaf("", tree, add)
 			}
 		}
 		if _, rest, ok := strings.Cut(source.RepoURL, "://"); ok && strings.Contains(rest, "@") {
 			user := rest[:strings.LastIndexByte(rest, '@')]
-			if password := user[strings.IndexByte(user, ':')+1:]; len(password) >= 8 {
-				secrets = append(secrets, password)
-			}
+			add(user[strings.IndexByte(user, ':')+1:])
 		}
 	}
+	return secrets
+}
+
+// eachLeaf visits the strings of values and patches, also within embedded YAML. It passes over a
+// plain word, such as a kind, unless its key suggests a secret: a message would be unreadable without those.
+func eachLeaf(key string, tree any, visit func(any)) {
+	switch node := tree.(type) {
+	case map[string]any:
+		for name, child := range node {
+			eachLeaf(key+"."+name, child, visit)
+		}
+	case []any:
+		for _, child := range node {
+			eachLeaf(key, child, visit)
+		}
+	case string:
+		if key == "" || key == ".patch" {
+			var inner any
+			if kubeyaml.Unmarshal([]byte(node), &inner) == nil {
+				eachLeaf("yaml", inner, visit)
+			} else { // broken YAML is just what an error would quote
+				for _, word := range strings.FieldsFunc(node, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'{}[],", r) }) {
+					visit(word)
+				}
+			}
+		} else if secretKeyPattern().MatchString(key) || strings.ContainsFunc(node, func(r rune) bool { return !unicode.IsLetter(r) }) {
+			visit(node)
+		}
+	}
+}
+
+// redact strikes from a message the app's own secrets, the credentials of URLs, and the values of flags such as --set.
+func (s *objectSpec) redact(message string) string {
+	if message == "" || strings.HasPrefix(message, "successfully synced (") && !strings.ContainsAny(message, ":=") {
+		return message // nearly all are this, which isn't worth reading the values for
+	}
+	secrets := s.secrets()
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
 		message = strings.ReplaceAll(message, secret, redacted)
@@ -93,6 +138,18 @@ func redactText(text string) string {
 		text = urlPattern().ReplaceAllStringFunc(text, cleanRepoURL)
 	}
 	if strings.Contains(text, "--") {
+		// CD shows a command between backticks without quoting its words, so there a value runs to the next flag.
+		parts := strings.Split(text, "`")
+		for i := 1; i < len(parts); i += 2 {
+			words := strings.Split(parts[i], " --")
+			for j, word := range words {
+				if flag, _, hasValue := strings.Cut(word, " "); j > 0 && hasValue && strings.HasPrefix(flag, "set") && !strings.Contains(flag, "=") {
+					words[j] = flag + " " + redacted
+				}
+			}
+			parts[i] = strings.Join(words, " --")
+		}
+		text = strings.Join(parts, "`")
 		text = flagPattern().ReplaceAllString(text, "${1}"+redacted)
 	}
 	if strings.ContainsAny(text, "=:") {

@@ -48,7 +48,7 @@ func (s *saver) saveCluster(server string) {
 	s.tx.Exec(`INSERT OR IGNORE INTO cluster (name) VALUES (?)`, s.cluster)
 	s.tx.Query(`
 		UPDATE cluster SET server = coalesce(?1, server), outcome = ?2, detail = ?3, last_attempt = ?4,
-		       last_contact = iif(?5, ?4, last_contact), writes = writes + 1
+		       last_contact = iif(?5, ?4, last_contact), writes = writes + 1, retired = 0
 		WHERE name = ?6 RETURNING writes`,
 		txn.Null(server), s.report.Outcome, s.report.Detail, s.tx.Now, reached, s.cluster).First(&s.write)
 	change := ledger.Change{NotBefore: lastAttempt, Subject: s.cluster, Run: s.report.Run}
@@ -59,7 +59,8 @@ func (s *saver) saveCluster(server string) {
 }
 
 func (s *saver) saveApps(seen *sighting) {
-	present, oldDump := map[appName]bool{}, false
+	listed, oldDump := map[appName]bool{}, false
+	s.report.listed = listed
 	stored := make([]*storedApp, len(seen.apps))
 	for i, a := range seen.apps {
 		stored[i] = s.readApp(a.appName)
@@ -68,17 +69,23 @@ func (s *saver) saveApps(seen *sighting) {
 	var unchanged []int64
 	for i, a := range seen.apps {
 		old := stored[i]
-		if present[a.appName] { // a file may hold an app twice
+		if _, twice := listed[a.appName]; twice {
 			old = s.readApp(a.appName)
 		}
-		present[a.appName] = true
+		listed[a.appName] = true
 		switch {
 		case old.newerThan(a), oldDump && old.goneAt != "":
+			if listed[a.appName] = seen.fromFile; !seen.fromFile {
+				s.report.Warnings = append(s.report.Warnings, a.namespace+"/"+a.name+" has an earlier reconciledAt than is stored, so only its history was taken")
+			}
 			s.saveHistory(old, a)
 			s.tx.Exec(`UPDATE application SET applied_revision = ?, deployed_at = ? WHERE key = ?`, txn.Null(old.applied), txn.Null(old.deployedAt), old.key)
 		case old.digest == a.digest && old.head == a.head && old.goneAt == "":
 			unchanged = append(unchanged, old.key)
 		default:
+			if oldDump && old.key == 0 && seen.complete != nil { // the later listing didn't have it
+				seen.deleted = append(seen.deleted, a.appName)
+			}
 			s.saveApp(old, a)
 		}
 	}
@@ -86,14 +93,14 @@ func (s *saver) saveApps(seen *sighting) {
 		s.tx.Now, s.write, txn.JSON(unchanged))
 
 	for _, name := range seen.malformed {
-		present[name] = true
+		listed[name] = false
 	}
 	gone := seen.deleted
 	nameless := slices.ContainsFunc(seen.malformed, func(name appName) bool { return name.name == "" })
 	if oldDump {
 		s.report.Warnings = append(s.report.Warnings, "this listing is older than what is stored: its history was added, and nothing was moved back")
 	} else if !nameless {
-		gone = append(gone, s.missing(seen, present)...)
+		gone = append(gone, s.missing(seen, listed)...)
 	}
 	for _, name := range gone {
 		s.markGone(name)
@@ -101,14 +108,14 @@ func (s *saver) saveApps(seen *sighting) {
 }
 
 // missing finds the apps that a complete scope lacks, but for any that another run saw after this one began to look.
-func (s *saver) missing(seen *sighting, present map[appName]bool) (names []appName) {
+func (s *saver) missing(seen *sighting, listed map[appName]bool) (names []appName) {
 	for _, complete := range seen.complete {
 		name := appName{group: complete.group}
 		for range s.tx.Query(`
 			SELECT namespace, name FROM application
 			WHERE cluster = ?1 AND api_group = ?2 AND ?3 IN ('', namespace) AND gone_at IS NULL AND written <= ?4`,
 			s.cluster, complete.group, complete.namespace, seen.writesBefore).Each(&name.namespace, &name.name) {
-			if !present[name] {
+			if _, there := listed[name]; !there {
 				names = append(names, name)
 			}
 		}

@@ -90,9 +90,11 @@ func (s *saver) saveFields(old *storedApp, a *app, live string) {
 		if behind = new(live != wanted); *behind {
 			behindSince = s.tx.Now
 		}
-		if *behind && live == old.live && old.behindSince != "" && old.goneAt == "" { // an app that moves isn't stuck
-			behindSince = old.behindSince
-		}
+	}
+	// An app that moves isn't stuck. One that git showed to be behind keeps its time while git isn't heard from.
+	unheard := a.head == "" && (old.head != "" || old.compared == "" || old.compared == old.live)
+	if (behindSince != "" || behind == nil || unheard) && live == old.live && old.behindSince != "" && old.goneAt == "" {
+		behindSince = old.behindSince
 	}
 	lastID := int64(noHistoryID)
 	if len(a.History) > 0 {

@@ -122,8 +122,6 @@ func (w *watcher) lose(ctx context.Context, cause error, at cursor) error {
 	case isExpired(cause), apierrors.IsNotFound(cause), errors.Is(cause, errRelist):
 		w.cursors = nil
 		return nil
-	case apierrors.IsForbidden(cause): // it may still list
-		w.cursors = nil
 	}
 	return w.observe(ctx, func(context.Context) *sighting { return &sighting{failure: explain(cause, "watch", at.scope)} })
 }

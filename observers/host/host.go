@@ -45,6 +45,7 @@ type Report struct {
 	Pass     int      `json:"pass"`
 	Fail     int      `json:"fail"`
 	Unknown  int      `json:"unknown"`
+	Warnings []string `json:"warnings"`
 	Results  []Result `json:"results"` // failures, then unknowns, then passes, each in order of id
 }
 
@@ -79,7 +80,7 @@ func Observe(ctx context.Context, store *db.Store, options Options) (*Report, er
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Run: run.ID, Outcome: observers.OK, Results: make([]Result, 0, len(units))}
+	report := &Report{Run: run.ID, Outcome: observers.OK, Warnings: []string{}, Results: make([]Result, 0, len(units))}
 	err = report.checkAll(ctx, store, units, options)
 	if ctx.Err() != nil {
 		err = errors.New("interrupted")
@@ -123,13 +124,14 @@ func (r *Report) checkAll(ctx context.Context, store *db.Store, units []*ledger.
 	group.SetLimit(cmp.Or(max(options.Parallel, 0), 32))
 	for _, host := range hosts {
 		group.Go(func() error {
-			verdicts, err := checkMachine(ctx, store, r.Run, host, byHost[host])
+			verdicts, warnings, err := checkMachine(ctx, store, r.Run, host, byHost[host])
 			if err != nil {
 				return err
 			}
 			reporting.Lock()
 			defer reporting.Unlock()
 			r.add(byHost[host], verdicts)
+			r.Warnings = append(r.Warnings, warnings...)
 			if options.Progress != nil {
 				options.Progress(r.Machines, len(hosts))
 			}
@@ -139,22 +141,23 @@ func (r *Report) checkAll(ctx context.Context, store *db.Store, units []*ledger.
 	return group.Wait()
 }
 
-func checkMachine(ctx context.Context, store *db.Store, run int64, host *ledger.Host, units []*ledger.Unit) ([]resource.Verdict, error) {
+func checkMachine(ctx context.Context, store *db.Store, run int64, host *ledger.Host, units []*ledger.Unit) (verdicts []resource.Verdict, warnings []string, err error) {
 	checks := make([]resource.Check, len(units))
 	for i, u := range units {
 		checks[i] = u.Check()
 	}
 	machine := transport.NewHost(host.Endpoint)
-	verdicts := resource.RunChecks(ctx, machine, checks)
+	verdicts = resource.RunChecks(ctx, machine, checks)
 	machine.Close()
 	if ctx.Err() != nil { // being stopped says nothing about the machine
-		return nil, ctx.Err()
+		return nil, nil, ctx.Err()
 	}
-	return verdicts, txn.Write(ctx, store, func(tx *txn.Tx) error {
+	err = txn.Write(ctx, store, func(tx *txn.Tx) error {
 		ledger.StoreContact(tx, run, host, machine)
-		ledger.StoreVerdicts(tx, run, units, verdicts)
+		warnings = ledger.StoreVerdicts(tx, run, units, verdicts)
 		return nil
 	})
+	return verdicts, warnings, err
 }
 
 func (r *Report) add(units []*ledger.Unit, verdicts []resource.Verdict) {
