@@ -20,7 +20,7 @@ CREATE TEMP TABLE moment AS
   SELECT value AS n, AT(value * 8.64 + 60) AS at, AT(value * 8.64 + 3600) AS earlier 
   FROM (SELECT %d - value AS value FROM generate_series(0, %[1]d));
 INSERT INTO verdict (instance, verdict, first_seen, last_seen, observations, since)
-  SELECT instance, iif(instance %% 100, 'pass', 'fail'), AT(60), AT(0), 1, AT(60) FROM state;
+  SELECT instance, iif(instance %% 100, 'pass', 'fail'), AT(86000), AT(0), 1, AT(86000) FROM state;
 INSERT INTO verdict_span
   SELECT i.id, i.machine, iif(n %% 2, 'pass', 'fail'), 'exit 1', earlier, at, 12, iif(n %% 2, 'fail', 'pass'), at
   FROM moment JOIN instance i ON i.key = 1 + n * 7919 %% 100000;

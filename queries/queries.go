@@ -10,7 +10,6 @@ package queries
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -135,8 +134,5 @@ func Choose(text, dir string) (Query, error) {
 	if slices.ContainsFunc(Views(), func(v View) bool { return v.Name == name }) {
 		hint = "; for the view, write: select * from " + name
 	}
-	return Query{}, fmt.Errorf("%w %q%s (`state query --list` shows them)", ErrUnknown, name, hint)
+	return Query{}, fmt.Errorf("there is no saved query %q%s (`state query --list` shows them)", name, hint)
 }
-
-// ErrUnknown is the error for a name that no saved query has.
-var ErrUnknown = errors.New("there is no saved query")

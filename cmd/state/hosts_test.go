@@ -35,6 +35,16 @@ func TestObservingARealHost(t *testing.T) {
 	p.want("select condition from units order by id", "drifted; current")
 }
 
+// A stock sshd drops connections once more than ten have yet to log in.
+func TestManyMachinesBehindOneSSHD(t *testing.T) {
+	t.Parallel()
+	sshd, manifest := testbed.StartSSHD(t, "", "MaxStartups 10:100:10"), "resources: {root: {type: file, machine: all, path: /, state: directory}}\nmachines:\n"
+	for i := range 24 {
+		manifest += fmt.Sprintf("  m%d: {ssh_config: %s}\n", i, sshd.Config)
+	}
+	newProject(t, manifest).run(0, "observe", "24 pass")
+}
+
 func TestSecondObserverLeavesAndOneSlowMachineHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, `

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
+	"runtime"
 	"slices"
 
 	"github.com/state/state/db"
@@ -77,7 +77,7 @@ func attempt(ctx context.Context, store *db.Store, path string, options Options)
 		}
 	}
 	if len(m.Instances) > 50_000 {
-		debug.FreeOSMemory() // the YAML's tree, before SQLite's cache comes on top of it
+		runtime.GC() // so that what follows reuses the memory of the YAML's tree, and doesn't come on top of it
 	}
 	err := txn.Write(ctx, store, func(tx *txn.Tx) error {
 		// Another load may have stored a later edit while this one was reading.

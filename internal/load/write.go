@@ -12,7 +12,7 @@ import (
 )
 
 func (g *graph) write(tx *txn.Tx, m *manifest.Manifest, result *Result) {
-	storedSpecs := map[*manifest.Spec]bool{}
+	g.writeSpecs(tx)
 	for i := range g.nodes {
 		n := &g.nodes[i]
 		if n.before == nil {
@@ -25,10 +25,6 @@ func (g *graph) write(tx *txn.Tx, m *manifest.Manifest, result *Result) {
 		case n.declared == nil:
 			n.writeGhost(tx, result)
 		default:
-			if spec := n.declared.Spec; !storedSpecs[spec] && (n.before == nil || n.before.wanted.Spec != spec.Hash) {
-				storedSpecs[spec] = true
-				ledger.StoreSpec(tx, spec.Hash, spec.Spec)
-			}
 			n.writeUnit(tx, result)
 		}
 	}
@@ -54,6 +50,20 @@ func (g *graph) write(tx *txn.Tx, m *manifest.Manifest, result *Result) {
 			  SELECT wanted_spec FROM state UNION ALL SELECT recorded_spec FROM state WHERE recorded_spec <> wanted_spec)`)
 	}
 	writeSources(tx, m.Sources)
+}
+
+// writeSpecs goes in order of hash, so that a large load appends to their index and never revisits a page.
+func (g *graph) writeSpecs(tx *txn.Tx) {
+	var specs []*manifest.Spec
+	for i := range g.nodes {
+		if n := &g.nodes[i]; n.isUnit && n.declared != nil && (n.before == nil || n.before.wanted.Spec != n.declared.Spec.Hash) {
+			specs = append(specs, n.declared.Spec)
+		}
+	}
+	slices.SortFunc(specs, func(a, b *manifest.Spec) int { return strings.Compare(a.Hash, b.Hash) })
+	for _, spec := range slices.Compact(specs) {
+		ledger.StoreSpec(tx, spec.Hash, spec.Spec)
+	}
 }
 
 func (n *node) writeUnit(tx *txn.Tx, result *Result) {

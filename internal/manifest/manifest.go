@@ -166,7 +166,7 @@ func Read(path string) (m *Manifest, err error) {
 	}()
 	if info, err := os.Stat(path); err == nil && info.Size() > 4<<20 {
 		// The YAML's tree is twenty times the file, and the collector would let the heap grow to twice that.
-		defer debug.SetGCPercent(debug.SetGCPercent(40))
+		defer debug.SetGCPercent(debug.SetGCPercent(70))
 	}
 	root, err := r.parseFile(path)
 	if err != nil {

@@ -63,11 +63,6 @@ func (f *Failure) Error() string {
 	return f.Cause + ": " + f.Detail
 }
 
-// MayHaveRun reports whether the script could have begun on the host.
-func (f *Failure) MayHaveRun() bool {
-	return f.Cause == Timeout || f.Cause == Lost || f.Cause == Interrupted
-}
-
 func timedOut(after time.Duration) *Failure {
 	return &Failure{Timeout, "no answer in " + after.String()}
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/state/state/db"
@@ -104,8 +105,8 @@ func newObserver(ctx context.Context, store *db.Store, cluster Cluster) (*observ
 	} else if o.Name == "" || o.NewServer {
 		return nil, err // for a cluster of the manifest, it is a failure to look, which list reports
 	}
-	// A file is always read: it holds history that the other run may never see.
-	if cluster.Exclusive && cluster.From == "" {
+	// Stdin is always read, since what it holds can't be read again.
+	if cluster.Exclusive && cluster.From != "-" {
 		if o.lock, err = observers.Claim(store, "cd", o.subject()); err != nil {
 			return nil, err
 		}
@@ -113,8 +114,14 @@ func newObserver(ctx context.Context, store *db.Store, cluster Cluster) (*observ
 	return o, nil
 }
 
+// subject names the file too: another one may hold history that this run would never see.
 func (o *observer) subject() string {
-	return strings.Join(append([]string{o.Name}, o.Namespaces...), " -n ")
+	subject := strings.Join(append([]string{o.Name}, o.Namespaces...), " -n ")
+	if o.From != "" {
+		path, _ := filepath.Abs(o.From)
+		subject += " --from " + path
+	}
+	return subject
 }
 
 func (o *observer) close() {
@@ -174,6 +181,7 @@ type sighting struct {
 	deleted   []appName // as a watch said
 	complete  []scope   // in which an app that wasn't seen is gone
 	fromFile  bool
+	resumed   bool // a watch went on from where it was, with no listing
 	absent    bool
 	failure   error
 	skipped   int

@@ -34,7 +34,9 @@ func (o *observer) save(ctx context.Context, seen *sighting, report *Report) err
 	return txn.Write(ctx, o.store, func(tx *txn.Tx) error {
 		s := &saver{tx: tx, cluster: o.Name, report: report}
 		s.saveCluster(server)
-		s.saveApps(seen)
+		if s.saveApps(seen); seen.resumed {
+			tx.Query(`SELECT count(*) FROM application WHERE cluster = ? AND gone_at IS NULL`, o.Name).First(&report.Applications)
+		}
 		ledger.JudgeApplications(tx, report.Run, o.Name)
 		return nil
 	})

@@ -98,7 +98,7 @@ func (w *watcher) round(ctx context.Context) (pause time.Duration, err error) {
 		go readEvents(ctx, body, i, events)
 	}
 	if w.down { // going on from the cursors replays what happened meanwhile, if the server still has it
-		if err := w.observe(ctx, func(context.Context) *sighting { return &sighting{} }); err != nil {
+		if err := w.observe(ctx, func(context.Context) *sighting { return &sighting{resumed: true} }); err != nil {
 			return 0, err
 		}
 	}

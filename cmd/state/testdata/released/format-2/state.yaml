@@ -1,0 +1,13 @@
+name: released
+machines: {far: {exec: ["false"]}}
+clusters: {prod: {from: apps.json}}
+resources:
+  api: {type: application, name: web}
+  edge:
+    type: composite
+    resources:
+      site: {type: file, path: site.conf, source: source.txt, mode: "0644"}
+      run: {type: task, command: echo restarted, triggers: [site]}
+  seen: {type: file, path: /, state: directory}
+  broken: {type: task, command: echo no; exit 1}
+  remote: {type: package, machine: far, packages: [nginx]}
