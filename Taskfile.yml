@@ -33,7 +33,7 @@ tasks:
   bench:
     desc: Time whole processes beside their peers, as in `task bench` or `task bench -- Plan`
     deps: [build]
-    cmd: go test ./bench -run '^$' -bench '{{.CLI_ARGS | default "."}}' -benchtime 1x -timeout 1h
+    cmd: go test ./bench -run '^$' -bench {{.CLI_ARGS | default "."}} -benchtime 1x -timeout 1h
 
   dist:
     desc: Build static binaries, a .deb for each Linux one, and checksums, into dist/

@@ -9,8 +9,8 @@ import (
 	"github.com/state/state/internal/transport"
 )
 
-// These are for what can't run in a test: a booted systemd, rpm, apk, and odd mount tables. The
-// outputs follow the formats in systemctl(1), rpm-queryformat(7), dpkg-query(1) and proc_pid_mountinfo(5).
+// These are for what can't be arranged in a test, such as a booted systemd or an odd mount table.
+// The outputs are samples written in each tool's format.
 func TestJudgesOfToolOutput(t *testing.T) {
 	const dpkg = "held\tamd64\thold ok installed\t1:2.0-3\nremoved\tall\tdeinstall ok config-files\t1\nhalf\tall\tinstall ok half-configured\t1\n" +
 		"virtual\t\tunknown ok not-installed\t\nlibc6\ti386\tinstall ok installed\t2.36-9\n"
@@ -72,6 +72,16 @@ func TestJudgesOfToolOutput(t *testing.T) {
 		if got := v.Outcome + ": " + v.Detail; got != c.want {
 			t.Errorf("%+v\n got: %s\nwant: %s", c.fields, got, c.want)
 		}
+	}
+}
+
+// In apk's database, P is a package's name and V its version.
+func TestApkDatabaseIsRead(t *testing.T) {
+	dir, musl := testbed.Dir(t), &Package{Packages: []string{"musl"}, Provider: "apk", Version: "1.2.4", State: "present"}
+	testbed.Write(t, dir+"/installed", "C:Q1=\nP:musl\nV:1.2.4-r2\nA:x86_64\np:so:libc.musl-x86_64.so.1=1\nF:lib\n\nP:busybox\nV:1.36.1-r5\n", 0o644)
+	output := testbed.Run(t, "sh", "-c", "apk() { :; }\n"+strings.Replace(musl.probe().script, "/lib/apk/db", dir, 1))
+	if verdict := musl.judge(transport.Result{Output: output}, nil); verdict.Outcome != Pass {
+		t.Errorf("%+v from %q", verdict, output)
 	}
 }
 

@@ -34,7 +34,7 @@ apt-get "$@" || { apt-get update -q && apt-get "$@"; }`,
 	remove: `DEBIAN_FRONTEND=noninteractive dpkg --remove "$@"`,
 }, {
 	name: "dnf", tool: "rpm", pin: "-",
-	list:    `rpm -qa --qf '%{NAME}\t%{ARCH}\tinstalled\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n'`,
+	list:    `rpm -qa --qf '%{NAME}\t%{ARCH}\tinstalled\t%|EPOCH?{%{EPOCH}:}:{}|%{VERSION}-%{RELEASE}\n'`,
 	install: `dnf install -y "$@"`,
 	remove: `for name; do shift; if rpm -q --quiet "$name"; then set -- "$@" "$name"; fi; done
 [ $# = 0 ] || rpm -e "$@"`,
