@@ -8,10 +8,14 @@ import (
 
 // Whatever a job prints comes back whole, unless it knows the nonce.
 func FuzzFrames(f *testing.F) {
-	for _, seed := range []string{"", "\n", "no newline", "a\n\n", "\nOTHER end 0 0\n", "\r\n\x00", strings.Repeat("x", 16<<10), strings.Repeat("x", 16<<10-1) + "\n"} {
-		f.Add(seed)
+	for _, seed := range []string{"", "\n", "no newline", "a\n\n", "\nOTHER end 0 0\n", "\r\n\x00"} {
+		for _, padding := range []uint16{0, 16<<10 - 1, 16 << 10} {
+			f.Add(padding, seed)
+		}
 	}
-	f.Fuzz(func(t *testing.T, output string) {
+	// Padding reaches the end of the reader's buffer with small inputs; on large ones the fuzzer stalls.
+	f.Fuzz(func(t *testing.T, padding uint16, output string) {
+		output = strings.Repeat("x", int(padding)) + output
 		frames := newFrameReader(strings.NewReader("noise\nNONCE begin 0\n"+output+"\nNONCE end 0 7\n"), "NONCE")
 		if m, err := frames.next(&tail{}); err != nil || m.word != "begin" {
 			t.Fatal(m, err)
