@@ -192,7 +192,7 @@ func (r *runner) execute(ctx context.Context, n *node, u *ledger.Unit, spec reso
 	case result.Code != 0:
 		outcome.Detail = fmt.Sprintf("exit %d", result.Code)
 		if lines := strings.Split(strings.TrimSpace(outcome.Output), "\n"); lines[len(lines)-1] != "" {
-			outcome.Detail += ": " + lines[len(lines)-1]
+			outcome.Detail += ": " + strings.TrimSpace(lines[len(lines)-1])
 		}
 	case n.step.Action != ledger.Destroy && spec.Checkable():
 		n.checkAgain(ctx, u, &outcome)

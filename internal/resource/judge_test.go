@@ -10,7 +10,7 @@ import (
 )
 
 // These are for what can't be arranged in a test, such as a booted systemd or an odd mount table.
-// The outputs are samples written in each tool's format.
+// systemd's and rpm's outputs are as systemd 257 and rpm 4.20 print them; the others are written in each tool's format.
 func TestJudgesOfToolOutput(t *testing.T) {
 	const dpkg = "held\tamd64\thold ok installed\t1:2.0-3\nremoved\tall\tdeinstall ok config-files\t1\nhalf\tall\tinstall ok half-configured\t1\n" +
 		"virtual\t\tunknown ok not-installed\t\nlibc6\ti386\tinstall ok installed\t2.36-9\n"
@@ -41,11 +41,16 @@ func TestJudgesOfToolOutput(t *testing.T) {
 		{packages("virtual", "", ""), 0, dpkg, "fail: virtual is not installed"},
 		{packages("libc6:amd64", "", ""), 0, dpkg, "fail: libc6:amd64 is not installed"},
 		{packages("nginx", "latest", ""), 0, "nginx\tx86_64\tinstalled\t1:1.20.1-14.el9\n", "pass: "},
+		{packages("glibc.i686", "", "absent"), 0, "glibc\ti686\tinstalled\t2.34-1\n", "fail: glibc.i686 is installed, want absent"},
+		{packages("glibc.i686", "", ""), 0, "glibc\tx86_64\tinstalled\t2.34-1\n", "fail: glibc.i686 is not installed"},
+		{packages("python3.11", "", ""), 0, "python3\tx86_64\tinstalled\t3.9-1\n", "fail: python3.11 is not installed"},
 		{packages("nginx", "", "absent"), 0, "error: cannot open Packages database in /var/lib/rpm\n", "unknown: error: cannot open Packages database in /var/lib/rpm"},
 
 		{&Service{Name: "a", Enabled: new(true)}, 0, unit("loaded", "active", "running", "enabled"), "pass: "},
 		{&Service{Name: "a", Enabled: new(true)}, 0, unit("loaded", "activating", "auto-restart", "disabled"), "fail: activating (auto-restart), want running; disabled, want enabled"},
 		{&Service{Name: "a", Enabled: new(true)}, 0, unit("loaded", "active", "running", "enabled-runtime"), "fail: enabled-runtime, want enabled"},
+		{&Service{Name: "a"}, 0, unit("masked", "inactive", "dead", "masked"), "fail: is masked"},
+		{&Service{Name: "a"}, 0, unit("loaded", "failed", "failed", "static"), "fail: failed, want running"},
 		{&Service{Name: "a"}, 0, unit("not-found", "inactive", "dead", ""), "fail: no such unit"},
 		{&Service{Name: "a", State: "stopped"}, 0, unit("not-found", "inactive", "dead", ""), "pass: "},
 		{&Service{Name: "a", State: "stopped"}, 1, "Failed to connect to bus: Host is down\n", "unknown: no systemd: Failed to connect to bus: Host is down"},
@@ -88,23 +93,44 @@ func TestApkDatabaseIsRead(t *testing.T) {
 func TestCommandsForToolsThatCannotRunHere(t *testing.T) {
 	tools := testbed.Dir(t)
 	for _, tool := range []string{"systemctl", "rpm", "dnf", "apk"} {
-		testbed.Write(t, tools+"/"+tool, "#!/bin/sh\necho "+tool+` "$@"`+"\n", 0o755)
+		testbed.Write(t, tools+"/"+tool, "#!/bin/sh\necho "+tool+` "$@"
+case "$*" in 'start broken' | 'info -e b') exit 1 ;; 'status '*) exit 3 ;; *' missing') exit 5 ;; esac
+`, 0o755)
 	}
-	web := &Service{Name: "web", State: "running", Enabled: new(true)}
-	for script, want := range map[string]string{
-		web.applyScript(Change{}):                "systemctl enable web; systemctl start web",
-		web.applyScript(Change{Triggered: true}): "systemctl daemon-reload; systemctl enable web; systemctl restart web",
-		web.removeScript(Removal{}):              "systemctl stop web; systemctl disable web",
-		(&Service{Name: "web", State: "running", Reload: true}).applyScript(Change{Triggered: true}):                 "systemctl daemon-reload; systemctl reload-or-restart web",
-		(&Package{Packages: []string{"a"}, Version: "1.2"}).applyScript(Change{}):                                    "dnf install -y a-1.2",
-		(&Package{Packages: []string{"a", "b"}, Provider: "apk"}).removeScript(Removal{Kept: []string{"package a"}}): "apk del b",
+	service := func(name, state string, enabled *bool) *Service {
+		return &Service{Name: name, State: state, Enabled: enabled}
+	}
+	web, reloading := service("web", "running", new(true)), &Service{Name: "web", State: "running", Reload: true}
+	apk := &Package{Packages: []string{"a", "b"}, Provider: "apk"}
+	for _, c := range []struct {
+		script string
+		code   int
+		want   string
+	}{
+		{web.applyScript(Change{}), 0, "systemctl daemon-reload; systemctl enable web; systemctl start web"},
+		{web.applyScript(Change{Triggered: true}), 0, "systemctl daemon-reload; systemctl enable web; systemctl restart web"},
+		{web.removeScript(Removal{}), 0, "systemctl stop web; systemctl disable web"},
+		{reloading.applyScript(Change{Triggered: true}), 0, "systemctl daemon-reload; systemctl reload-or-restart web"},
+		{service("web", "stopped", new(false)).applyScript(Change{}), 0, "systemctl stop web; systemctl disable web"},
+		{service("missing", "stopped", new(false)).applyScript(Change{}), 0, "systemctl stop missing"},
+		{service("broken", "running", nil).applyScript(Change{}), 1,
+			"systemctl daemon-reload; systemctl start broken; systemctl status --no-pager --full broken; systemctl start failed"},
+		{(&Package{Packages: []string{"a"}, Version: "1.2"}).applyScript(Change{}), 0, "dnf install -y a-1.2"},
+		{apk.removeScript(Removal{Kept: []string{"package a"}}), 0, "apk del b"},
+		{apk.removeScript(Removal{}), 1, "apk del a b; a stays: another package needs it"},
 	} {
-		cmd := exec.Command("/bin/sh", "-c", script)
+		cmd := exec.Command("/bin/sh", "-c", c.script)
 		cmd.Env = []string{"PATH=" + tools}
-		output, err := cmd.CombinedOutput()
-		if got := strings.ReplaceAll(strings.TrimSpace(string(output)), "\n", "; "); err != nil || got != want {
-			t.Errorf("got %q (%v), want %q", got, err, want)
+		output, _ := cmd.CombinedOutput()
+		if got := strings.ReplaceAll(strings.TrimSpace(string(output)), "\n", "; "); cmd.ProcessState.ExitCode() != c.code || got != c.want {
+			t.Errorf("got %q and %v, want %q and exit %d", got, cmd.ProcessState, c.want, c.code)
 		}
+	}
+}
+
+func TestATemplateIsNoService(t *testing.T) {
+	if (&Service{Name: "getty@.service"}).Normalize() == nil || (&Service{Name: "getty@tty3"}).Normalize() != nil {
+		t.Error("only an instance of a template can run")
 	}
 }
 

@@ -44,7 +44,9 @@ apt-get "$@" || { apt-get update -q && apt-get "$@"; }`,
 case $key in P) name=$value ;; V) printf '%s\t\tinstalled\t%s\n' "$name" "$value" ;; esac
 done </lib/apk/db/installed`,
 	install: `apk add "$@"`,
-	remove:  `apk del "$@"`,
+	// apk succeeds without removing a package that another needs.
+	remove: `apk del "$@" || exit
+for name; do if apk info -e "$name" >/dev/null; then echo "$name stays: another package needs it"; exit 1; fi; done`,
 }}
 
 // KnownProvider reports whether the provider is one that we can check.
@@ -121,14 +123,15 @@ func (p *Package) judge(result transport.Result, ignored Ignored) Verdict {
 
 // packageStatus reads the last word of dpkg's status field, which is right for held packages too.
 func packageStatus(listing, name string) (status string, versions []string) {
-	name, arch, _ := strings.Cut(name, ":")
 	status = "not-installed"
 	for line := range strings.Lines(listing) {
-		if !strings.HasPrefix(line, name) {
+		listed, _, _ := strings.Cut(line, "\t")
+		qualifier, named := strings.CutPrefix(name, listed)
+		if !named {
 			continue
 		}
 		parts := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		if len(parts) != 4 || parts[0] != name || arch != "" && parts[1] != arch && parts[1] != "all" {
+		if len(parts) != 4 || !namesArchitecture(qualifier, parts[1]) {
 			continue
 		}
 		switch word := parts[2][strings.LastIndexByte(parts[2], ' ')+1:]; {
@@ -139,6 +142,11 @@ func packageStatus(listing, name string) (status string, versions []string) {
 		}
 	}
 	return status, versions
+}
+
+// namesArchitecture reads what follows a package's name: nothing, dpkg's :i386, or rpm's .i686.
+func namesArchitecture(qualifier, arch string) bool {
+	return qualifier == "" || qualifier == ":"+arch || qualifier == "."+arch || qualifier[0] == ':' && arch == "all"
 }
 
 // accepts compares a version as written, and without its epoch and its packager's release.

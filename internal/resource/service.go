@@ -21,6 +21,9 @@ func (s *Service) Normalize() []Problem {
 	if !isWord(s.Name) {
 		return problem("name", "%q is not a systemd unit's name", s.Name)
 	}
+	if strings.HasSuffix(s.Name, "@") {
+		return problem("name", "%q is a template: name an instance of it, such as %smain", s.Name, s.Name)
+	}
 	return nil
 }
 
@@ -28,7 +31,7 @@ func (s *Service) claims() []string { return []string{"service " + s.Name} }
 func (s *Service) present() bool    { return s.State == "running" }
 
 func (s *Service) systemctl(verb string) string {
-	return "systemctl " + verb + " " + transport.Quote(s.Name) + "\n"
+	return "systemctl " + verb + " " + transport.Quote(s.Name)
 }
 
 func (s *Service) probe() probe {
@@ -53,8 +56,13 @@ func (s *Service) judge(result transport.Result, ignored Ignored) Verdict {
 	switch {
 	case s.present() && !running && properties["LoadState"] == "not-found":
 		return failed("no such unit")
+	case s.present() && !running && properties["LoadState"] == "masked":
+		return failed("is masked")
 	case s.present() && !running, !s.present() && active != "inactive" && active != "failed":
-		d.add("state", "%s, want %s", strings.TrimSuffix(active+" ("+properties["SubState"]+")", " ()"), s.State)
+		if sub := properties["SubState"]; sub != "" && sub != active {
+			active += " (" + sub + ")"
+		}
+		d.add("state", "%s, want %s", active, s.State)
 	}
 	if s.Enabled != nil {
 		switch fileState {
@@ -72,30 +80,37 @@ func (s *Service) judge(result transport.Result, ignored Ignored) Verdict {
 
 func (s *Service) applyScript(change Change) string {
 	script := "set -e\n"
-	if change.Triggered {
-		script += "systemctl daemon-reload\n" // the trigger may be its unit file
+	if !s.present() {
+		return script + s.stop() + s.setEnabled(s.Enabled)
 	}
-	if s.Enabled != nil && *s.Enabled {
-		script += s.systemctl("enable")
-	} else if s.Enabled != nil {
-		script += s.systemctl("disable")
+	verb := "start"
+	if change.Triggered && s.Reload {
+		verb = "reload-or-restart"
+	} else if change.Triggered {
+		verb = "restart"
 	}
-	switch {
-	case !s.present():
-		return script + s.systemctl("stop")
-	case change.Triggered && s.Reload:
-		return script + s.systemctl("reload-or-restart")
-	case change.Triggered:
-		return script + s.systemctl("restart")
-	}
-	return script + s.systemctl("start")
+	// systemd keeps the old text of a unit that has failed or is running. Of a failure it says only where to look.
+	return script + "systemctl daemon-reload\n" + s.setEnabled(s.Enabled) + s.systemctl(verb) + " || {\ncode=$?\n" +
+		s.systemctl("status --no-pager --full") + " || :\necho 'systemctl " + verb + " failed'; exit $code\n}\n"
 }
 
 func (s *Service) removeScript(Removal) string {
-	// Exit 5 is a unit that isn't there, and so isn't running.
-	script := strings.TrimSpace(s.systemctl("stop")) + " || { [ $? = 5 ]; exit; }\n"
+	script := "set -e\n" + s.stop()
 	if s.Enabled != nil && *s.Enabled {
-		script += s.systemctl("disable")
+		script += s.setEnabled(new(false))
 	}
 	return script
+}
+
+// stop ends the script, with success, at exit 5: a unit that isn't there is neither running nor enabled.
+func (s *Service) stop() string { return s.systemctl("stop") + " || { [ $? = 5 ]; exit; }\n" }
+
+func (s *Service) setEnabled(enabled *bool) string {
+	switch {
+	case enabled == nil:
+		return ""
+	case *enabled:
+		return s.systemctl("enable") + "\n"
+	}
+	return s.systemctl("disable") + "\n"
 }
