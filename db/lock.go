@@ -27,10 +27,11 @@ func (s *Store) TryLock(name string) (*Lock, error) {
 		if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 			return nil, fmt.Errorf("can't write beside the store: %w", err)
 		}
-		file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|unix.O_NOFOLLOW, 0o600)
 		if err != nil {
 			return nil, fmt.Errorf("can't write beside the store: %w", err)
 		}
+		s.handToOwner(dir, file)
 		if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
 			_ = file.Close()
 			if errors.Is(err, unix.EWOULDBLOCK) {
@@ -44,6 +45,15 @@ func (s *Store) TryLock(name string) (*Lock, error) {
 			return &Lock{file}, nil
 		}
 		_ = file.Close()
+	}
+}
+
+// handToOwner does for root's locks what SQLite does for root's WAL, so that they can't shut out the store's owner.
+func (s *Store) handToOwner(dir string, file *os.File) {
+	var store unix.Stat_t
+	if os.Geteuid() == 0 && unix.Stat(s.path, &store) == nil && store.Uid != 0 {
+		_ = os.Lchown(dir, int(store.Uid), int(store.Gid))
+		_ = file.Chown(int(store.Uid), int(store.Gid))
 	}
 }
 

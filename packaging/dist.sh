@@ -15,7 +15,7 @@ package() {
 	install -D -m 644 cmd/state/completions/fish $root/usr/share/fish/vendor_completions.d/state.fish
 	install -D -m 644 examples/systemd/state.service $root/lib/systemd/system/state.service
 	install -D packaging/postinst $root/DEBIAN/postinst
-	mkdir -p $root/usr/share/doc/state
+	mkdir -p $root/usr/share/doc/state $root/etc/state # systemd would make the latter the service's own
 	git ls-files -z README.md docs examples | xargs -0 cp --parents -t $root/usr/share/doc/state
 	sed "s/@VERSION@/$version/; s/@ARCH@/$1/" packaging/control >$root/DEBIAN/control
 	dpkg-deb --root-owner-group -Zgzip --build $root "dist/state_${version}_$1.deb"

@@ -128,6 +128,25 @@ func TestReaderWithoutWriteRights(t *testing.T) {
 	p.run(1, "--db .state/new.db load", "permission denied")
 }
 
+// The packaged service has a user of its own, and root applies beside it.
+func TestRootLeavesNoLockThatShutsOutTheStoresOwner(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		testbed.Missing(t, "root", "run the tests as root")
+	}
+	p := newProject(t, `resources: {wait: {type: task, completion_check: "touch began; until [ -e go ]; do sleep 0.05; done"}}`)
+	p.run(0, "load")
+	p.shell(`cp "$(command -v state)" ./state; rm -r .state/*-locks; chown -R 65534:65534 .`)
+	root := p.start("observe")
+	p.awaitFile("began")
+	p.prefix = append(testbed.AsNobody(t), p.path("state"))
+	p.run(0, "observe", "another run is still at work")
+	root.signal(syscall.SIGKILL).ends(-1)
+	p.write("go", "")
+	p.run(0, "observe", "1 pass")
+	p.want("select outcome from runs order by run", "failed; ok")
+}
+
 func TestLimitsAreRefusedUnderAMemoryCap(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the race detector needs more address space than the cap")

@@ -45,9 +45,13 @@ func (c serveCmd) Run(e *env) error {
 	if _, broken := errors.AsType[manifest.Problems](err); err != nil && (!broken || e.store == nil) {
 		return err // with a store, a broken manifest leaves the last good one
 	}
+	log := newLogger(e.globals)
+	if !hasProject && !c.NoObserve {
+		log.Info("there is no manifest, so no host is checked; restart after writing one")
+	}
 	e.stopOnSignal()
 	return server.Run(e.ctx, server.Config{
-		Store: e.store, Manifest: p.manifest, SamePathOnly: e.DB != "", QueriesDir: p.queriesDir(), Log: newLogger(e.globals),
+		Store: e.store, Manifest: p.manifest, SamePathOnly: e.DB != "", QueriesDir: p.queriesDir(), Log: log,
 		Listen: c.Listen, TokenFile: c.TokenFile, TLSCert: c.TLSCert, TLSKey: c.TLSKey, QueryTimeout: c.QueryTimeout,
 		Observe: !c.NoObserve, Interval: c.Interval, Parallel: c.Parallel,
 		Clusters: func() ([]cd.Cluster, error) {
