@@ -68,6 +68,7 @@ CREATE TABLE instance (
   timeout_ms      INTEGER,
   ignore_drift    TEXT,
   kept            TEXT,             -- a ghost's claims that live units hold now
+  triggered       TEXT,             -- the keys of the units that listed a ghost in their triggers
   destroy         TEXT,
   description     TEXT,
   CONSTRAINT one_instance_per_id UNIQUE (id, is_unit)

@@ -43,6 +43,15 @@ func (s selection) warnings(tx *txn.Tx, plan *Plan) []string {
 		for range tx.Query(read("stranded.sql"), sql.Named("destroyed", destroyed), sql.Named("destroy_phase", phase)).Each(&id, &other) {
 			warn("%s stays, without its dependency %s", id, other)
 		}
+		earlier := plan.ids(func(phase string, _ *Step) bool { return phase == Update && plan.Phases[0].Phase == Update })
+		var runsEarlier bool
+		for range tx.Query(read("unnoticed.sql"), sql.Named("destroyed", destroyed), sql.Named("run_earlier", earlier)).Each(&id, &other, &runsEarlier) {
+			if runsEarlier {
+				warn("%s runs before %s, which used to trigger it, is destroyed: give --ghosts first if it must see that gone", id, other)
+			} else {
+				warn("%s won't run after %s, which used to trigger it, is destroyed: restart it yourself if it must see that gone", id, other)
+			}
+		}
 	}
 	if updated := plan.ids(func(_ string, step *Step) bool { return step.Action == ledger.Update }); updated != "[]" {
 		for range tx.Query(read("abandoned.sql"), sql.Named("updated", updated)).Each(&id, &other) {

@@ -105,6 +105,24 @@ func (g *graph) addGhosts() {
 			}
 		}
 	}
+	g.noteFormerTriggers(byKey)
+}
+
+// noteFormerTriggers keeps with each new ghost the live units that it triggered, whose edges to it are about to go.
+func (g *graph) noteFormerTriggers(byKey map[int64]int32) {
+	triggered := map[*node][]int64{}
+	for i := range g.nodes {
+		if n := &g.nodes[i]; n.declared != nil && n.before != nil {
+			for _, e := range n.before.edges {
+				if to, stays := byKey[e.needs]; stays && e.triggers && g.nodes[to].declared == nil {
+					triggered[&g.nodes[to]] = append(triggered[&g.nodes[to]], n.key)
+				}
+			}
+		}
+	}
+	for ghost, keys := range triggered {
+		ghost.triggered = txn.JSON(keys)
+	}
 }
 
 // measureDepths sets the length of each unit's longest chain of dependencies, without recursion.

@@ -13,21 +13,21 @@ type row struct {
 	typeName, machine, tags                        string
 	checkable, assertion, preventDestroy, leftover bool
 	family, unsupported, ignoreDrift               string
-	kept, destroy, description                     string
+	kept, triggered, destroy, description          string
 }
 
 const rowColumns = `id, is_unit, parent, host, depth, timeout_ms, type, machine, tags, checkable, assertion, prevent_destroy, leftover,
-	family, unsupported, ignore_drift, kept, destroy, description`
+	family, unsupported, ignore_drift, kept, triggered, destroy, description`
 
-const rowPlaces = `?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?`
+const rowPlaces = `?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?`
 
 // values are those of rowColumns, and then the key.
 func (r *row) values(key int64) []any {
 	return []any{
 		r.id, r.isUnit, txn.Null(r.parent), txn.Null(r.host), r.depth, txn.Null(r.timeout), r.typeName, txn.Null(r.machine), r.tags,
 		r.checkable, r.assertion, r.preventDestroy, r.leftover,
-		txn.Null(r.family), txn.Null(r.unsupported), txn.Null(r.ignoreDrift), txn.Null(r.kept), txn.Null(r.destroy), txn.Null(r.description),
-		key,
+		txn.Null(r.family), txn.Null(r.unsupported), txn.Null(r.ignoreDrift), txn.Null(r.kept), txn.Null(r.triggered),
+		txn.Null(r.destroy), txn.Null(r.description), key,
 	}
 }
 
@@ -60,7 +60,7 @@ func readStored(tx *txn.Tx) map[identity]*stored {
 		FROM instance LEFT JOIN state ON instance = key`).Each(
 		&s.key, &s.id, &s.isUnit, &s.parent, &s.host, &s.depth, &s.timeout, &s.typeName, &s.machine, &s.tags,
 		&s.checkable, &s.assertion, &s.preventDestroy, &s.leftover,
-		&s.family, &s.unsupported, &s.ignoreDrift, &s.kept, &s.destroy, &s.description,
+		&s.family, &s.unsupported, &s.ignoreDrift, &s.kept, &s.triggered, &s.destroy, &s.description,
 		&s.wanted.Spec, &s.wanted.Triggers, &s.recordedSpec, &s.ghost,
 	) {
 		instance := s
