@@ -197,3 +197,17 @@ func TestLockExcludesUntilReleased(t *testing.T) {
 	testbed.Must(t, err)
 	lock.Release()
 }
+
+func TestReaderRecoversFromAFirstStartThatWasKilled(t *testing.T) {
+	dir := t.TempDir()
+	pool, err := sql.Open("sqlite", dsn(dir+"/first.db", nil))
+	testbed.Must(t, err)
+	defer pool.Close()
+	// A transaction that outgrows its cache writes the file, so a copy of both has a journal to roll back.
+	pool.SetMaxOpenConns(1)
+	_, err = pool.Exec("PRAGMA application_id = 0x73746174; PRAGMA cache_size = 1; BEGIN; CREATE TABLE half AS SELECT zeroblob(1 << 20)")
+	testbed.Must(t, err)
+	testbed.Run(t, "cp", dir+"/first.db", dir+"/killed.db")
+	testbed.Run(t, "cp", dir+"/first.db-journal", dir+"/killed.db-journal")
+	testbed.Must(t, newReader(t, dir+"/killed.db", nil).Query(t.Context(), "select count(*) from units", nil, &firstCells{}))
+}

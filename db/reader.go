@@ -34,7 +34,8 @@ var attachName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // OpenReader opens the store at path, and other stores under the names in attach.
 func OpenReader(ctx context.Context, path string, attach map[string]string) (*Reader, error) {
 	r, err := openReader(ctx, path, attach)
-	if !errors.Is(err, errOutdated) {
+	// Only a writer can migrate, or undo a first start that was killed before it had switched to WAL.
+	if failure, ok := errors.AsType[*sqlite.Error](err); !errors.Is(err, errOutdated) && (!ok || failure.Code() != sqlite3.SQLITE_READONLY_ROLLBACK) {
 		return r, err
 	}
 	store, err := Open(ctx, path, Options{})
