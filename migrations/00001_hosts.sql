@@ -27,6 +27,7 @@ CREATE TABLE host (
   endpoint     TEXT NOT NULL,
   roles        TEXT NOT NULL,
   retired      INTEGER NOT NULL DEFAULT 0,
+  readdressed  INTEGER NOT NULL DEFAULT 0, -- its name had another address before
   reachable    INTEGER,
   detail       TEXT,
   last_contact TEXT,

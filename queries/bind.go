@@ -49,13 +49,14 @@ func (q Query) Bind(given map[string]string, now time.Time) (map[string]db.Value
 	return values, q.checkWindow(values, given, now)
 }
 
-// checkWindow refuses a window that is empty by mistake. One date at both ends means that day.
+// checkWindow refuses a window that is empty by mistake. One day at both ends means that day.
 func (q Query) checkWindow(values map[string]db.Value, given map[string]string, now time.Time) error {
 	since, until := string(values["since"].Bytes), string(values["until"].Bytes)
 	if since == "" || until == "" || !slices.ContainsFunc(q.Parameters, func(p Parameter) bool { return p.Name == "until" && p.Type == "time" }) {
 		return nil
 	}
-	if day, err := time.ParseInLocation(time.DateOnly, given["until"], now.Location()); err == nil && since == until {
+	day, _ := ParseTime(given["until"], now)
+	if since == until && day.Format(time.TimeOnly) == "00:00:00" && !strings.Contains(given["until"], ":") {
 		values["until"] = db.Value{Kind: db.Text, Bytes: []byte(day.AddDate(0, 0, 1).Add(-time.Second).UTC().Format(time.RFC3339))}
 	} else if _, bounded := given["until"]; bounded && since > until {
 		return fmt.Errorf("since (%s) is after until (%s): give an earlier since", since, until)

@@ -98,7 +98,7 @@ func TestKnownAnswers(t *testing.T) {
 	if got := p.Rows("flapping", "at_least=1"); strings.Contains(got, "remote") {
 		t.Errorf("unknowns were taken for changes: %s", got)
 	}
-	if p.Rows("changes", "since=2026-02-01", "until=2026-02-01", "kind=health") == "" {
+	if p.Rows("changes", "since=2026-02-01", "until=2026-02-01", "kind=health") == "" || p.Rows("changes", "since=today", "until=today", "kind=health") == "" {
 		t.Error("one date at both ends finds nothing")
 	}
 	p.Want("stuck-apps", "", "longer_than=3h")

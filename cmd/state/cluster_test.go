@@ -199,6 +199,8 @@ func testWatch(t *testing.T, kube *testbed.Kube) {
 
 	kube.Stop()
 	p.await("select outcome from runs where outcome is not null order by run desc limit 1", "unknown")
+	testbed.Eventually(t, "the watch lets others look", func() bool { return exitCodeOf(p.start("observe", "cd").Wait()) == 3 })
+	p.run(0, "observe cd --watch", "another run is still at work")
 	kube.Start()
 	kube.InstallCRD(argo, "Application") // waits until it is served again
 	kube.Put(app.Deploy(commitC))

@@ -56,7 +56,7 @@ func TestContract(t *testing.T) {
 		{"init", initResult{}}, {"load", load.Result{}}, {"observe", apply.Observation{}}, {"observe--changes", []report.Change{}},
 		{"plan", apply.PlanWithPreview{}}, {"plan--show-sql", sqlResult{}}, {"apply", apply.Summary{}}, {"record", recordResult{}}, {"status", report.Status{}},
 		{"why", report.Why{}}, {"graph", report.Graph{}}, {"landed", landedResult{}}, {"query--list", []queries.Query{}}, {"schema", []queries.View{}},
-		{"prune", upkeep.Pruned{}}, {"backup", backupResult{}}, {"doctor", []upkeep.Finding{}}, {"version", versionResult{}},
+		{"prune", upkeep.Pruned{}}, {"retire", retireResult{}}, {"backup", backupResult{}}, {"doctor", []upkeep.Finding{}}, {"version", versionResult{}},
 	} {
 		writeJSONFields(&text, "json "+result.command+" ", reflect.TypeOf(result.value))
 	}

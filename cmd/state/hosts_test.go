@@ -56,6 +56,7 @@ resources:
 	p.awaitFile("began")
 	p.await("select id from units where verdict = 'pass'", "quick@localhost")
 	p.run(0, "observe hosts", "note: another run is still at work")
+	p.run(3, "observe hosts --exit-code")
 	p.write("go", "")
 	first.ends(0, "2 pass")
 	p.want("select outcome from runs", "ok")
@@ -157,6 +158,12 @@ func TestPackagesUsersAndCronConvergeInDebian(t *testing.T) {
 	p.run(0, "apply renamed moved pkg job --yes")
 	p.shell(`chroot root dpkg -s tiny | grep 'ok installed'; chroot root dpkg -s other | grep config-files; [ $(chroot root crontab -u alice -l | grep -c ^0) = 1 ]`)
 	p.run(3, "observe", "3 pass", "no systemd")
+
+	// An account that was there before us isn't locked by clean-up.
+	p.manifest(machine + "  games: {type: user, groups: [audio]}")
+	p.run(0, "apply games --yes", "1 done")
+	p.manifest(machine + "  {}")
+	p.run(0, "plan games", "forget")
 	if got := p.shell("chroot root crontab -l"); got != "@daily theirs" {
 		t.Errorf("root's own crontab is now %q", got)
 	}
@@ -172,4 +179,35 @@ func TestMountConvergesInANamespace(t *testing.T) {
 		"resources: {scratch: {type: mount, path: /mnt/my disk, source: tmpfs, fstype: tmpfs, options: 'size=1m,noexec'}}")
 	converges(p, map[string]string{"scratch@localhost": "grep 'my.040disk' root/etc/fstab; " + enter + "mount -o remount,ro '/mnt/my disk'"},
 		"! grep disk root/etc/fstab && ! "+enter+"grep disk /proc/mounts")
+}
+
+func TestAnotherSSHConfigIsAnotherAddress(t *testing.T) {
+	t.Parallel()
+	p, sshd := newProject(t, ""), testbed.StartSSHD(t, "")
+	p.shell("cp " + sshd.Config + " staging; cp staging prod")
+	const resources = "resources: {conf: {type: file, machine: web, path: $DIR/conf, content: x}, other: {type: task, machine: web, completion_check: 'true'}}"
+	p.manifest("machines: {web: {ssh_config: staging}}\n" + resources)
+	p.run(0, "apply conf --yes")
+	p.run(0, "record deployed other")
+	p.manifest("machines: {web: {ssh_config: prod}}\n" + resources)
+	p.run(0, "plan", "web: has a new address, where 2 units must still be observed")
+	p.manifest("resources: {}")
+	p.run(0, "apply --yes")
+	p.wantFile("conf", "x")
+}
+
+func TestDriftShowsOnceATriggersEditIsTakenBack(t *testing.T) {
+	t.Parallel()
+	const manifest = `resources:
+  conf: {type: file, path: my conf, content: %s, validate: "test -s '%%s'"}
+  run: {type: task, command: touch up, completion_check: test -f up, triggers: [conf]}`
+	p := newProject(t, fmt.Sprintf(manifest, "one"))
+	p.run(0, "apply --yes")
+	p.shell("rm up")
+	p.manifest(fmt.Sprintf(manifest, "two"))
+	p.run(0, "observe")
+	p.want("select condition from units order by id", "changed; changed")
+	p.manifest(fmt.Sprintf(manifest, "one"))
+	p.run(0, "load")
+	p.want("select condition from units order by id", "current; drifted")
 }

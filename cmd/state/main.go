@@ -9,8 +9,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/state/state/internal/render"
 )
 
@@ -39,6 +37,7 @@ type cli struct {
 	Schema     schemaCmd     `cmd:"" help:"Describe the views and their columns."`
 	Serve      serveCmd      `cmd:"" help:"Keep the store fresh, and serve an API, metrics and a page."`
 	Prune      pruneCmd      `cmd:"" help:"Drop old history and give the space back."`
+	Retire     retireCmd     `cmd:"" help:"Stop expecting a cluster to be observed."`
 	Backup     backupCmd     `cmd:"" help:"Write a consistent copy of the store."`
 	Doctor     doctorCmd     `cmd:"" help:"Examine the store, the manifest, each machine and each cluster."`
 	Completion completionCmd `cmd:"" help:"Print the completion script for bash, zsh or fish."`
@@ -69,11 +68,6 @@ func outcome(unobserved, found bool) error {
 
 func main() { os.Exit(run(os.Args[1:])) }
 
-func newParser(c *cli) *kong.Kong {
-	return kong.Must(c, kong.Name("state"), kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-		kong.Description("What your infrastructure should be, what was last seen of it, and what to do about the difference."))
-}
-
 func run(args []string) int {
 	// A closed pipe becomes a write error, so that it can't kill an apply halfway.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -84,8 +78,7 @@ func run(args []string) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	var c cli
-	parsed, err := newParser(&c).Parse(args)
+	c, parsed, err := parse(args)
 	e := newEnv(c.globals)
 	if err != nil {
 		err = fmt.Errorf("%w\nRun `state --help`, or `state COMMAND --help`", err)

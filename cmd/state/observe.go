@@ -87,8 +87,10 @@ func (c *observeCmd) observe(e *env, hosts *host.Options, clusters []cd.Cluster)
 	seen, errs := apply.Observe(e.ctx, e.store, hosts, clusters)
 	e.stderr.Progress("")
 	var failures []error
+	var left bool
 	for _, err := range errs {
 		if errors.Is(err, observers.ErrBusy) {
+			left = true
 			e.stderr.Linef("note: %v, so this one leaves", err)
 		} else {
 			failures = append(failures, err)
@@ -102,7 +104,8 @@ func (c *observeCmd) observe(e *env, hosts *host.Options, clusters []cd.Cluster)
 	if err := errors.Join(failures...); err != nil {
 		return err
 	}
-	return outcome(seen.Incomplete(), c.ExitCode && seen.Hosts != nil && seen.Hosts.Fail > 0)
+	// A gate must not pass on checks that it never ran.
+	return outcome(seen.Incomplete() || c.ExitCode && left, c.ExitCode && seen.Hosts != nil && seen.Hosts.Fail > 0)
 }
 
 func (c *observeCmd) print(e *env, seen *apply.Observation) error {

@@ -70,7 +70,7 @@ func (observeCDCmd) Help() string {
 
   state observe cd --context prod-eu --git
   state observe cd --watch -n argocd
-  kubectl get applications -A -o json | state observe cd --from - --cluster prod`
+  kubectl get applications -A -o json >apps.json && state observe cd --from apps.json --cluster prod`
 }
 
 func (o observeCDCmd) Run(e *env, c *observeCmd) error {

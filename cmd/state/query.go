@@ -50,6 +50,9 @@ func (c queryCmd) Run(e *env) error {
 		return err
 	}
 	if c.List {
+		if e.Format != "table" && e.Format != "json" {
+			return fmt.Errorf("--list prints table or json, not %s", e.Format)
+		}
 		saved := queries.Catalogue(p.queriesDir())
 		return e.report(saved, func() { e.stdout.Queries(saved) })
 	}

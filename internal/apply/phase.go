@@ -25,7 +25,6 @@ type node struct {
 	source        []byte
 	destroy       string
 	kept, aliases []string // what live units outside a destroy phase claim of the recorded spec
-	wasMissing    bool     // at its first check
 	survived      bool     // a recreate didn't destroy it
 	lane          *lane
 
@@ -91,7 +90,7 @@ func (p *phase) markShared(tx *txn.Tx, destroyed []int64) {
 	var addresses []string
 	for _, n := range p.steps {
 		if n.lane.host != nil {
-			addresses = append(addresses, n.lane.host.Address())
+			addresses = append(addresses, n.lane.host.Route())
 		}
 	}
 	type place struct{ address, name string }
@@ -111,10 +110,10 @@ func (p *phase) markShared(tx *txn.Tx, destroyed []int64) {
 	}
 	for _, n := range p.steps {
 		for _, claim := range n.recorded.Claims() {
-			if held[place{n.lane.host.Address(), claim}] {
+			if held[place{n.lane.host.Route(), claim}] {
 				n.kept = append(n.kept, claim)
 			} else if file, isPath := strings.CutPrefix(claim, "path "); isPath {
-				n.aliases = byBase[place{n.lane.host.Address(), path.Base(file)}]
+				n.aliases = byBase[place{n.lane.host.Route(), path.Base(file)}]
 			}
 		}
 	}

@@ -111,7 +111,6 @@ func (r *runner) checkFirst(ctx context.Context, n *node, u *ledger.Unit, reload
 		return nil
 	})
 	passed := verdict.Outcome == resource.Pass
-	n.wasMissing = verdict.Detail == resource.Missing
 	switch {
 	case err != nil:
 		return false, err
@@ -183,7 +182,7 @@ func (r *runner) execute(ctx context.Context, n *node, u *ledger.Unit, spec reso
 		Script: script, Bash: spec.RunsUsersCommand(), Timeout: cmp.Or(u.Timeout, defaultTimeout), Step: r.stepName(n),
 	})
 	stillOurs := u.Record.Owned && slices.Equal(n.recorded.Claims(), spec.Claims())
-	outcome := ledger.Outcome{Output: resource.Captured(result.Output), Adjusted: spec.OnlyAdjusts() && !n.wasMissing && !stillOurs}
+	outcome := ledger.Outcome{Output: resource.Captured(result.Output), Adjusted: resource.OnlyAdjusted(result.Output) && !stillOurs}
 	switch {
 	case result.Failure != nil:
 		if outcome.Detail = result.Failure.Error(); result.Failure.Cause == transport.Interrupted || result.Failure.Cause == transport.Lost {

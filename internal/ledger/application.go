@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/state/state/internal/resource"
@@ -10,15 +11,19 @@ import (
 )
 
 // JudgeApplications gives each application unit the condition and verdict of what was last
-// observed. observed names the cluster that was just looked at, and is empty at a load.
-func JudgeApplications(tx *txn.Tx, run int64, observed string) {
+// observed. observed names the cluster that was just looked at, and is empty at a load. With
+// namespaces, that look says nothing of the apps in others.
+func JudgeApplications(tx *txn.Tx, run int64, observed string, namespaces []string) {
 	var repeated []int64
 	for _, u := range Units(tx, `i.type = 'application' AND NOT s.ghost`) {
 		app := u.Spec.Fields.(*resource.Application)
 		if observed != "" && app.Cluster != "" && app.Cluster != observed || u.Spec.Unsupported != "" {
 			continue
 		}
-		condition, verdict, seen := judgeApplication(tx, app)
+		condition, verdict, namespace, seen := judgeApplication(tx, app)
+		if len(namespaces) > 0 && namespace != "" && !slices.Contains(namespaces, namespace) && verdict.Outcome != resource.Unknown {
+			continue
+		}
 		verdict.Detail = resource.OneLine(verdict.Detail)
 		if condition != u.Condition {
 			tx.Exec(`UPDATE state SET rollout = ? WHERE instance = ?`, condition, u.Key)
@@ -44,7 +49,7 @@ type rollout struct {
 	live, wanted, sync, health, phase, message string
 }
 
-func judgeApplication(tx *txn.Tx, app *resource.Application) (condition string, verdict resource.Verdict, seen bool) {
+func judgeApplication(tx *txn.Tx, app *resource.Application) (condition string, verdict resource.Verdict, namespace string, seen bool) {
 	var r rollout
 	var matches []rollout
 	for range tx.Query(`
@@ -59,27 +64,31 @@ func judgeApplication(tx *txn.Tx, app *resource.Application) (condition string, 
 		matches = append(matches, r)
 	}
 	condition, verdict = Undeployed, resource.Verdict{Outcome: resource.Fail, Detail: "never seen"}
-	cluster := app.Cluster
+	cluster, namespace := app.Cluster, app.Namespace
 	if len(matches) > 1 && !matches[1].gone {
 		detail := fmt.Sprintf("ambiguous: it is in %s/%s and %s/%s; give its cluster and namespace",
 			matches[0].cluster, matches[0].namespace, matches[1].cluster, matches[1].namespace)
-		return Undeployed, resource.Verdict{Outcome: resource.Unknown, Detail: detail}, false
+		return Undeployed, resource.Verdict{Outcome: resource.Unknown, Detail: detail}, namespace, false
 	}
 	if seen = len(matches) > 0; seen {
-		cluster = matches[0].cluster
+		cluster, namespace = matches[0].cluster, matches[0].namespace
 		if condition, verdict.Detail = matches[0].condition(tx, app.Revision); condition == Current {
 			verdict.Outcome = resource.Pass
 		}
 	}
 	var outcome, detail string
-	tx.Query(`SELECT outcome, detail FROM cluster WHERE ?1 IN ('', name) ORDER BY last_attempt DESC`, cluster).First(&outcome, &detail)
-	switch outcome {
-	case "":
+	var declared []string
+	tx.Query(`SELECT outcome, detail, config ->> 'namespaces' FROM cluster WHERE ?1 IN ('', name) ORDER BY last_attempt DESC`, cluster).
+		First(&outcome, &detail, &declared)
+	switch {
+	case outcome == "":
 		verdict = resource.Verdict{}
-	case resource.Unknown:
+	case outcome == resource.Unknown:
 		verdict = resource.Verdict{Outcome: resource.Unknown, Detail: detail}
+	case len(declared) > 0 && namespace != "" && !slices.Contains(declared, namespace):
+		verdict = resource.Verdict{Outcome: resource.Unknown, Detail: "not listed: its cluster's namespaces lack " + namespace}
 	}
-	return condition, verdict, seen
+	return condition, verdict, namespace, seen
 }
 
 func (r rollout) condition(tx *txn.Tx, revision string) (condition, detail string) {
@@ -133,6 +142,6 @@ func IsCommit(revision string) bool {
 
 // ApplicationVerdict judges an application's spec by what was last observed.
 func ApplicationVerdict(tx *txn.Tx, u *Unit) resource.Verdict {
-	_, verdict, _ := judgeApplication(tx, u.Spec.Fields.(*resource.Application))
+	_, verdict, _, _ := judgeApplication(tx, u.Spec.Fields.(*resource.Application))
 	return verdict
 }

@@ -33,7 +33,7 @@ func StoreOutcome(tx *txn.Tx, outcome string, targets []string) ([]string, error
 		LogAction(tx, Change{Kind: "record", Subject: u.ID, Old: u.Condition, New: outcome})
 		switch outcome {
 		case Deployed:
-			writeRecord(tx, u.Key, Record{Hashes: u.Wanted, Origin: Recorded, AppliedAt: tx.Now, Owned: true})
+			writeRecord(tx, u.Key, Record{Hashes: u.Wanted, Origin: Recorded, AppliedAt: tx.Now, Owned: !u.Spec.LacksContent() || u.Record.Owned})
 			tx.Exec(`UPDATE state SET owes = 0 WHERE instance = ?`, u.Key)
 			Trigger(tx, u.Key)
 			VoidVerdict(tx, u.Key, newRecord)

@@ -47,7 +47,7 @@ type Step struct {
 type Outcome struct {
 	OK             bool
 	Detail, Output string
-	Adjusted       bool             // it only set the attributes of a file that was there, which doesn't make that ours
+	Adjusted       bool             // it only set the attributes of something that was there, which doesn't make that ours
 	Verdict        resource.Verdict // from the check after it, if there was one
 }
 
@@ -82,7 +82,7 @@ func reinstate(tx *txn.Tx, u *Unit, destroyCommand string) {
 	var host int64
 	tx.Query(`
 		INSERT INTO host (name, address, endpoint, roles, retired) VALUES (?, ?, ?, '[]', 1)
-		ON CONFLICT DO UPDATE SET name = name RETURNING key`, u.Host.Name, u.Host.Endpoint.Address(), string(endpoint)).First(&host)
+		ON CONFLICT DO UPDATE SET name = name RETURNING key`, u.Host.Name, u.Host.Endpoint.Route(), string(endpoint)).First(&host)
 	tx.Exec(`
 		INSERT INTO instance (key, id, is_unit, type, machine, host, depth, tags, checkable, assertion, prevent_destroy, leftover, destroy)
 		VALUES (?, ?, 1, ?, ?, ?, 0, '[]', 0, 0, 0, 0, ?)`, u.Key, u.ID, u.Spec.Type, u.Machine, host, txn.Null(destroyCommand))

@@ -36,7 +36,8 @@ func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, verdicts []resource.Ver
 		switch {
 		case verdict.Outcome == resource.Pass && u.Condition != Current:
 			warnings = append(warnings, adopt(tx, run, u)...)
-		case verdict.Outcome == resource.Fail && u.Condition == Current:
+		// Behind a trigger's change, the drift shows if that is taken back.
+		case verdict.Outcome == resource.Fail && u.Record.Spec == u.Wanted.Spec && !u.Record.Drifted && !u.Record.Failed:
 			record := u.Record
 			record.Drifted = true
 			writeRecord(tx, u.Key, record)
@@ -76,7 +77,7 @@ func (u *Unit) AfterPass(recorded resource.Spec) Record {
 	record.Spec = u.Wanted.Spec
 	// What it claims anew was there before us, so clean-up must not take it for ours. A task whose
 	// check alone was reworded is still the work that we did.
-	if len(claimsOnlyOf(u.Spec, recorded)) > 0 && (u.Spec.Type != "task" || slices.Contains(edited, "command")) {
+	if len(claimsOnlyOf(u.Spec, recorded)) > 0 && (u.Spec.Type != "task" || slices.Contains(edited, "command") || slices.Contains(edited, "working_dir")) {
 		record.Origin, record.AppliedAt, record.Owned = Observed, "", false
 	}
 	return record

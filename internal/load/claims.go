@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/state/state/internal/ledger"
@@ -43,6 +44,13 @@ func (g *graph) markKeptClaims(tx *txn.Tx, endpoints map[int64]transport.Endpoin
 				kept = append(kept, claim)
 			}
 		}
+		// A task's destroy can't be run for only some of its artifacts.
+		if task, ok := spec.Fields.(*resource.Task); ok && slices.ContainsFunc(artifactClaims(task), func(claim string) bool {
+			resolved := resolveClaim(claim, spec, endpoints[n.host])
+			return claims[resolved] || claims[beneath+resolved]
+		}) {
+			kept = spec.Claims()
+		}
 		if n.kept = ""; len(kept) > 0 {
 			n.kept = txn.JSON(kept)
 		}
@@ -64,12 +72,7 @@ func hold(held map[string]bool, spec resource.Spec, endpoint transport.Endpoint,
 	case *resource.Mount:
 		claims = append(claims, "path "+fields.Path)
 	case *resource.Task:
-		for _, artifact := range fields.OutputArtifacts {
-			if !path.IsAbs(artifact) && !strings.HasPrefix(artifact, "~") {
-				artifact = path.Join(fields.WorkingDir, artifact)
-			}
-			claims = append(claims, "path "+path.Clean(artifact))
-		}
+		claims = append(claims, artifactClaims(fields)...)
 	}
 	file, isFile := spec.Fields.(*resource.File)
 	for _, claim := range claims {
@@ -83,6 +86,16 @@ func hold(held map[string]bool, spec resource.Spec, endpoint transport.Endpoint,
 			}
 		}
 	}
+}
+
+func artifactClaims(task *resource.Task) (claims []string) {
+	for _, artifact := range task.OutputArtifacts {
+		if !path.IsAbs(artifact) && !strings.HasPrefix(artifact, "~") {
+			artifact = path.Join(task.WorkingDir, artifact)
+		}
+		claims = append(claims, "path "+path.Clean(artifact))
+	}
+	return claims
 }
 
 // resolveClaim spells out what a claim leaves to the endpoint: a relative path, and whose crontab.

@@ -91,8 +91,12 @@ func attempt(ctx context.Context, store *db.Store, path string, options Options)
 		}
 		result.Warnings = append(result.Warnings, m.Warnings...)
 		storeGraph(tx, m, &result)
+		if before.path != path && result.Ghosted > 0 {
+			result.Warnings = append(result.Warnings, fmt.Sprintf(
+				"this store last held %s, whose units become ghosts: if that is another project, give each its own store with --db", before.path))
+		}
 		storeClusters(tx, m.Clusters)
-		ledger.JudgeApplications(tx, 0, "")
+		ledger.JudgeApplications(tx, 0, "", nil)
 		if options.DryRun {
 			return errDryRun
 		}

@@ -41,6 +41,21 @@ func movedOnce(id string, moves map[string]string) string {
 	return id
 }
 
+// movesToNowhere picks the moves that end at a name which the manifest lacks: typos, or entries that have outlived their resource.
+func movesToNowhere(m *manifest.Manifest, moves map[string]string) map[string]string {
+	names := map[string]bool{}
+	for _, in := range m.Instances {
+		path, _, _ := strings.Cut(in.ID, "@")
+		names[in.ID], names[path], names[in.Family] = true, true, true
+	}
+	for _, machine := range m.Machines {
+		names["@"+machine.Name] = true
+	}
+	astray := maps.Clone(moves)
+	maps.DeleteFunc(astray, func(from, _ string) bool { return names[movedID(from, moves)] })
+	return astray
+}
+
 // applyMoves renames stored units, with their history, before they are compared with the manifest.
 func applyMoves(tx *txn.Tx, m *manifest.Manifest, instances map[identity]*stored, result *Result) {
 	list := m.Moves
@@ -55,14 +70,29 @@ func applyMoves(tx *txn.Tx, m *manifest.Manifest, instances map[identity]*stored
 	for _, move := range list {
 		moves[move.From] = move.To
 	}
+	astray := movesToNowhere(m, moves)
+	for _, s := range instances { // a for_each's name moves all its items
+		path, _, _ := strings.Cut(s.id, "@")
+		if item, ok := strings.CutPrefix(path, s.family); ok && moves[s.family] != "" && moves[path] == "" {
+			moves[path] = moves[s.family] + item
+			if astray[s.family] != "" {
+				astray[path] = astray[s.family]
+			}
+		}
+	}
 	for _, s := range slices.SortedFunc(maps.Values(instances), func(a, b *stored) int { return strings.Compare(a.id, b.id) }) {
 		to := identity{movedID(s.id, moves), true}
 		if !s.isUnit || to.id == s.id || declared[s.id] {
 			continue
 		}
+		if s.recordedSpec != "" && !declared[to.id] && movedOnce(s.id, astray) != s.id {
+			tx.Fail(fmt.Errorf("moved takes %s to %s, which isn't in the manifest: correct its to, or take the entry out", s.id, to.id))
+			return
+		}
 		if other := instances[to]; other != nil {
-			if other.recordedSpec != "" {
-				if !s.ghost {
+			// A move that is written late finds its unit adopted already, which says less than the old record.
+			if other.recordedSpec != "" && (!other.onlyObserved || s.recordedSpec == "") {
+				if s.recordedSpec != "" {
 					result.Warnings = append(result.Warnings, fmt.Sprintf("%s was not moved: %s has a record of its own", s.id, to.id))
 				}
 				continue

@@ -15,7 +15,7 @@ func storeHosts(tx *txn.Tx, machines []*manifest.Machine) (map[string]int64, map
 	for i, m := range machines {
 		endpoint, err := json.Marshal(m.Endpoint)
 		tx.Fail(err)
-		address, roles := m.Endpoint.Address(), txn.JSON(m.Roles)
+		address, roles := m.Endpoint.Route(), txn.JSON(m.Roles)
 		var same bool
 		if !tx.Query(`SELECT key, endpoint = ? AND roles = ? AND NOT retired FROM host WHERE name = ? AND address = ?`,
 			string(endpoint), roles, m.Name, address).First(&live[i], &same) {
@@ -23,8 +23,8 @@ func storeHosts(tx *txn.Tx, machines []*manifest.Machine) (map[string]int64, map
 			if tx.Query(`SELECT address FROM host WHERE name = ? AND NOT retired`, m.Name).First(&old) {
 				ledger.LogAction(tx, ledger.Change{Kind: "manifest", Subject: m.Name, Old: old, New: address, Detail: "new address"})
 			}
-			tx.Query(`INSERT INTO host (name, address, endpoint, roles) VALUES (?, ?, ?, ?) RETURNING key`,
-				m.Name, address, string(endpoint), roles).First(&live[i])
+			tx.Query(`INSERT INTO host (name, address, endpoint, roles, readdressed) VALUES (?, ?, ?, ?, ?) RETURNING key`,
+				m.Name, address, string(endpoint), roles, old != "").First(&live[i])
 		} else if !same {
 			tx.Exec(`UPDATE host SET endpoint = ?, roles = ?, retired = 0 WHERE key = ?`, string(endpoint), roles, live[i])
 		}

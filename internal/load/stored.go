@@ -49,6 +49,7 @@ type stored struct {
 	wanted       ledger.Hashes
 	recordedSpec string // empty without a record
 	ghost        bool
+	onlyObserved bool
 	edges        []edge // in order of needs
 }
 
@@ -56,12 +57,12 @@ func readStored(tx *txn.Tx) map[identity]*stored {
 	byID, byKey := map[identity]*stored{}, map[int64]*stored{}
 	var s stored
 	for range tx.Query(`
-		SELECT key, `+rowColumns+`, wanted_spec, wanted_triggers, recorded_spec, ghost
+		SELECT key, `+rowColumns+`, wanted_spec, wanted_triggers, recorded_spec, ghost, origin IS 'observed'
 		FROM instance LEFT JOIN state ON instance = key`).Each(
 		&s.key, &s.id, &s.isUnit, &s.parent, &s.host, &s.depth, &s.timeout, &s.typeName, &s.machine, &s.tags,
 		&s.checkable, &s.assertion, &s.preventDestroy, &s.leftover,
 		&s.family, &s.unsupported, &s.ignoreDrift, &s.kept, &s.triggered, &s.destroy, &s.description,
-		&s.wanted.Spec, &s.wanted.Triggers, &s.recordedSpec, &s.ghost,
+		&s.wanted.Spec, &s.wanted.Triggers, &s.recordedSpec, &s.ghost, &s.onlyObserved,
 	) {
 		instance := s
 		byID[identity{s.id, s.isUnit}], byKey[s.key] = &instance, &instance

@@ -92,14 +92,20 @@ func (r *reader) duration(w word) time.Duration {
 	return duration
 }
 
+// Without one of these keys a resource runs elsewhere, checks less, or is gone.
+var neverBlank = []string{"machine", "for_each", "content", "source", "completion_check"}
+
 // decode fills a struct from a mapping's entries, as its tags say, and returns the entries that it has no key for.
 func (r *reader) decode(entries []entry, target any, sc scope) (rest []entry) {
 	fields, values := resource.FieldsOf(target), reflect.ValueOf(target).Elem()
 	for _, e := range entries {
 		i := slices.IndexFunc(fields, func(f resource.Field) bool { return f.Key == e.key && f.Doc != "" })
-		if i < 0 {
+		switch {
+		case i < 0:
 			rest = append(rest, e)
-		} else if !e.isNull() {
+		case e.isBlank() && slices.Contains(neverBlank, e.key):
+			r.errorf(e.at, "%s has no value: give it one, or take the key out", e.key)
+		case !e.isNull():
 			sc.secrets = fields[i].Secret
 			r.set(values.Field(fields[i].Index), fields[i], e, sc)
 		}

@@ -77,7 +77,7 @@ func (r *reader) readMachines(top *topLevel) {
 		places[e.key] = e.at
 		r.decodeAll(e.value, hosts[e.key])
 	}
-	declaresLocalhost := hosts[localhost] != nil || len(hosts) == 0
+	declaresLocalhost := hosts[localhost] != nil || !top.hasFleet
 	if hosts[localhost] == nil {
 		hosts[localhost] = &machineKeys{}
 	}
@@ -125,6 +125,9 @@ func (r *reader) endpoint(name string, keys *machineKeys, at place) transport.En
 	default:
 		e.Kind, e.Dir, e.Port = transport.SSH, "", keys.Port
 		e.Key, e.Config = resolvePath(r.dir, keys.SSHKey), resolvePath(r.dir, keys.SSHConfig)
+		if keys.SSHConfig != "" {
+			e.Via = filepath.Clean(keys.SSHConfig)
+		}
 		if keys.Port > 65535 {
 			r.errorf(at, "machine %s: %d is not a port", name, keys.Port)
 		}
@@ -148,7 +151,9 @@ func (r *reader) selectMachines(selectors []word, at place) []*Machine {
 		} else if machine := r.machines[w.text]; machine != nil {
 			machines = []*Machine{machine}
 		} else if w.text == "all" {
-			machines = r.everyHost
+			if machines = r.everyHost; machines == nil {
+				r.errorf(w.at, "all means no machine here: are the machines or the inventory cut short? For this one, write localhost")
+			}
 		} else {
 			r.errorf(w.at, "unknown machine %q%s", w.text, r.hint(w.text, keysOf(r.machines)))
 		}

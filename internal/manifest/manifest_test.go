@@ -57,7 +57,7 @@ params: {base: &base {type: file, state: file, mode: 0644}, path: /a/}
 machines: {localhost: {addr: 127.0.0.2}}
 resources:
   a: {<<: *base, path: "{{ params.path }}", content: "é 😀/\n", tags: [x], description: d, timeout: 5, lifecycle: {prevent_destroy: yes}}
-  b: {type: task, command: '1', triggers: [/a], depends_on: [a], destroy: undo}`,
+  b: {type: task, command: !!str 1, completion_check: null, tags: , triggers: [/a], depends_on: [a], destroy: undo}`,
 	} {
 		if m, err := read(t, text); err != nil || hashes(m) != want {
 			t.Errorf("%s: %v", name, err)
@@ -118,7 +118,19 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		"":                                  "has no resources",
 		"name: x\nresources:":               "has no resources",
 		"resources: {}\n---\nresources: {}": "3:1: a second YAML document",
-		"resources:\n\ta: b":                "line 2 is indented with a tab",
+		"checks:\n  a:\n    command: ! test -e x\nresources: {}":                            "3:14: YAML reads ! as a tag",
+		"resources: {a: {type: file, path: a, content: !include b}}":                        "reads !include as a tag",
+		"resources: {a: {type: file, path: a, content: !!binary aGk=}}":                     "reads !!binary as a tag",
+		"resources: {a: {type: file, path: a, content: }}":                                  "content has no value",
+		"resources: {a: {type: file, path: a, source: ''}}":                                 "source is empty",
+		"resources: {a: {type: task, command: x, machine: }}":                               "machine has no value",
+		"params: {d: }\nresources: {a: {type: task, command: 'rm {{params.d}}/x'}}":         "{{params.d}} has no value",
+		"params: {l: }\nresources: {a: {type: task, command: x, for_each: '{{params.l}}'}}": "{{params.l}} has no value",
+		"includes: [cut.yaml]\nresources: {}":                                               "cut.yaml:1:1: resources has no value",
+		"inventory: none.json\nresources: {a: {type: task, command: x, machine: all}}":      "all means no machine",
+		"machines:\nresources: {a: {type: task, command: x, machine: all}}":                 "all means no machine",
+		"resources: {}\nmoved: [{from: a, to: b}, {from: a, to: c}]":                        "a is also moved to b",
+		"resources:\n\ta: b": "line 2 is indented with a tab",
 		"resources: {a: {type: file, path: {{params.x}}}}":                       "quote a value that starts with {{",
 		"resources: {a: {type: file, path: /a, mode: 0999}}":                     `1:45: "0999" is not an octal mode`,
 		"resources: {a: {type: file, path: '/{{secrets.X}}'}}":                   "can't stand here",
@@ -136,7 +148,8 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		"resources: {a: {type: task, command: x}}\nmoved: [{from: a, to: b}]":    "still in the manifest",
 		"resources: {a: {type: file, path: /a, lifecycle: {ignore_drift: mod}}}": "did you mean mode?",
 	} {
-		_, err := read(t, text, "more.yaml", "params: {x: 1}", "recipes/r.yaml", "recipe: {inputs: {port: {type: int}}}\nresources: {}")
+		_, err := read(t, text, "more.yaml", "params: {x: 1}", "cut.yaml", "resources:", "none.json", `{"_meta": {"hostvars": {}}}`,
+			"recipes/r.yaml", "recipe: {inputs: {port: {type: int}}}\nresources: {}")
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n got: %v\nwant: %s", text, err, want)
 		}

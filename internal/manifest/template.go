@@ -155,6 +155,8 @@ func (r *reader) lookUp(name string, at place, sc scope) (binding, bool) {
 		param, ok := r.params[key]
 		if !ok {
 			r.errorf(at, "{{%s}} is undefined%s", name, r.hint(key, keysOf(r.params)))
+		} else if param.isNull() {
+			r.errorf(at, `{{%s}} has no value at %v: write "" or [] if it should be empty`, name, param.at)
 		}
 		return binding{param.value, sc}, ok
 	}

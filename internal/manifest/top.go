@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +29,7 @@ var ignoredTopKeys = []string{"policy", "outputs", "data"}
 type topLevel struct {
 	machines, clusters, resources, checks []entry
 	inventories, moves                    []value
+	hasFleet                              bool // it has machines or an inventory, if only empty ones
 }
 
 type merger struct {
@@ -60,6 +62,12 @@ func (m *merger) merge(root value, chain []string) topKeys {
 		return ignored || e.key == "description" || e.key == "$schema" // free text, in which braces mean nothing
 	})
 	m.rejectKeys(m.decode(entries, &keys, scope{}), &keys)
+	for _, e := range entries {
+		m.top.hasFleet = m.top.hasFleet || e.key == "machines" || e.key == "inventory"
+		if e.key == "resources" && e.isBlank() && len(chain) > 1 {
+			m.errorf(e.at, "resources has no value: is the file cut short? If there are really none, write resources: {}")
+		}
+	}
 	m.mergeSection(&m.params, "param", keys.Params)
 	m.mergeSection(&m.machines, "machine", keys.Machines)
 	m.mergeSection(&m.clusters, "cluster", keys.Clusters)
@@ -109,6 +117,7 @@ func (r *reader) addParams(prefix string, entries []entry) {
 }
 
 func (r *reader) readMoves(moves []value) {
+	destinations := map[string]string{}
 	for _, v := range moves {
 		var move Move
 		r.decodeAll(v, &move)
@@ -122,8 +131,10 @@ func (r *reader) readMoves(moves []value) {
 			r.errorf(v.place(), "from and to are the same")
 		case r.declares(move.From) && !strings.HasPrefix(move.To, move.From+"/"):
 			r.errorf(v.place(), "%s is still in the manifest, so it can't have moved", move.From)
+		case cmp.Or(destinations[move.From], move.To) != move.To:
+			r.errorf(v.place(), "%s is also moved to %s", move.From, destinations[move.From])
 		default:
-			r.Moves = append(r.Moves, move)
+			r.Moves, destinations[move.From] = append(r.Moves, move), move.To
 		}
 	}
 }

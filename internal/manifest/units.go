@@ -113,7 +113,11 @@ func (r *reader) complete(d *declaration, spec *resource.Spec, unreadable []stri
 			r.errorf(d.placeOf(problem.Key), "%s", problem.Message)
 		}
 	}
-	if file, ok := spec.Fields.(*resource.File); ok && file.Source != "" {
+	file, isFile := spec.Fields.(*resource.File)
+	if _, given := find(d.keys, "source"); isFile && given && readCleanly && file.State == "file" && file.Source == "" && file.Content == nil {
+		r.errorf(d.placeOf("source"), "source is empty: name a file, or take the key out")
+	}
+	if isFile && file.Source != "" {
 		var err error
 		if file.SourceDigest, err = r.readSource(resolvePath(r.dir, file.Source)); err != nil {
 			spec.Unsupported = cmp.Or(spec.Unsupported, "can't read source "+file.Source+": "+err.Error())

@@ -47,6 +47,9 @@ func (v value) isNull() bool {
 	return v.node == nil || v.node.Kind == yaml.ScalarNode && v.node.ShortTag() == "!!null"
 }
 
+// isBlank tells a key with nothing after it, as when its value is cut off or commented out, from one that says null.
+func (v value) isBlank() bool { return v.node != nil && v.isNull() && v.node.Value == "" }
+
 // An entry is one key of a mapping.
 type entry struct {
 	key string
@@ -104,7 +107,21 @@ func (r *reader) parseFile(path string) (value, error) {
 		refuse(place{file: path}, "not valid YAML: %v", err)
 	}
 	refuseAliasBomb(root)
+	if root.node != nil {
+		r.rejectTags(root)
+	}
 	return root, nil
+}
+
+// rejectTags refuses what YAML would leave out of a value: without its !, a check says the opposite.
+func (r *reader) rejectTags(v value) {
+	plain := []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map", "!!merge"}
+	if tag := v.node.Tag; tag == "!" || v.node.Style&yaml.TaggedStyle != 0 && !slices.Contains(plain, tag) {
+		r.errorf(v.place(), "YAML reads %s as a tag, and tags aren't supported: quote a value that starts with !", tag)
+	}
+	for _, node := range v.node.Content {
+		r.rejectTags(value{v.file, node})
+	}
 }
 
 // invisibleCause names what an editor doesn't show, on or just above the line of a syntax error.

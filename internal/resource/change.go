@@ -22,6 +22,15 @@ type Removal struct {
 	Preview bool
 }
 
+// A script's last words when it found its subject there, and so didn't make that ours.
+const (
+	foundThere = "it was there already, and was only adjusted"
+	endAsFound = "echo '" + foundThere + "'; exit 0\n"
+)
+
+// OnlyAdjusted reports from an apply's output that it changed the attributes of something that was there.
+func OnlyAdjusted(output string) bool { return lastLine(output) == foundThere }
+
 type applier interface{ applyScript(Change) string }
 
 type remover interface {

@@ -100,7 +100,7 @@ func (f *File) judge(seen fileFacts, ignored Ignored) Verdict {
 	case seen.obstacle != "":
 		return unknown("%s: can't look at %s", seen.obstacle, f.Path)
 	case seen.kind == "" && f.present():
-		return failed(Missing)
+		return failed("missing")
 	case seen.kind == "":
 		return Verdict{Outcome: Pass}
 	case seen.kind != f.State:
@@ -143,12 +143,12 @@ func (f *File) applyScript(change Change) string {
 		return script + refuseDirectory + makeParent + "ln -sfn -- " + transport.Quote(f.Target) + ` "$path"` + "\n" + f.attributes(`"$path"`, nil)
 	case "directory":
 		return script + `if [ -L "$path" ]; then echo "$path is a symlink, which is never replaced by a directory"; exit 1; fi` + "\n" +
-			"if [ -d \"$path\" ]; then\n" + f.attributes(`"$path"`, change.Untouched) + "exit 0\nfi\n" +
+			"if [ -d \"$path\" ]; then\n" + f.attributes(`"$path"`, change.Untouched) + endAsFound + "fi\n" +
 			"mkdir -p \"$path\"\n" + f.attributes(`"$path"`, nil)
 	}
 	script += refuseDirectory + makeParent
 	if !f.claimsContent(change.Untouched) {
-		script += "if [ -f \"$path\" ] && [ ! -L \"$path\" ]; then\n" + f.attributes(`"$path"`, change.Untouched) + "exit 0\nfi\n"
+		script += "if [ -f \"$path\" ] && [ ! -L \"$path\" ]; then\n" + f.attributes(`"$path"`, change.Untouched) + endAsFound + "fi\n"
 	}
 	if !f.claimsContent(nil) {
 		script += `if [ -e "$path" ] || [ -L "$path" ]; then echo "$path is not a file, and there is no content to replace it with"; exit 1; fi` + "\n"
@@ -188,7 +188,7 @@ chown "$1" "$new"
 	}
 	script += f.attributes(`"$new"`, nil) + "fi\n"
 	if f.Validate != "" {
-		command := strings.ReplaceAll(f.Validate, "%s", staged)
+		command := strings.NewReplacer(`'%s'`, staged, `"%s"`, staged, "%s", staged).Replace(f.Validate)
 		script += "(eval " + transport.Quote(command) + `) || { echo "validate refused the new file; $path is unchanged"; exit 1; }` + "\n"
 	}
 	// mv would follow a link to a directory.

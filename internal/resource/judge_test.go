@@ -148,4 +148,8 @@ func TestSecretsAreMaskedAsAShellTracesThem(t *testing.T) {
 	if got := Mask(`+ test 'hunter2'\''a' = b`); got != "+ test '********' = b" {
 		t.Error(got)
 	}
+	t.Setenv("STATE_SECRET_KEY", "pässword")
+	if got := Mask(`+ test $'p\303\244ssword'`); got != "+ test $'********'" {
+		t.Error(got)
+	}
 }

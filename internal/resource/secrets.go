@@ -80,10 +80,10 @@ func Mask(text string) string {
 		if !strings.HasPrefix(name, secretEnv) || value == "" {
 			continue
 		}
-		secrets = append(secrets, value, strings.ReplaceAll(value, "'", `'\''`))
+		secrets = append(secrets, value, octalEscaped(value), strings.ReplaceAll(value, "'", `'\''`))
 		for _, part := range strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune("\n'\"\\", r) }) {
 			if part = strings.TrimSpace(part); len(part) >= 4 {
-				secrets = append(secrets, part)
+				secrets = append(secrets, part, octalEscaped(part))
 			}
 		}
 	}
@@ -92,4 +92,17 @@ func Mask(text string) string {
 		text = strings.ReplaceAll(text, secret, masked)
 	}
 	return text
+}
+
+// octalEscaped is text as bash's set -x and GNU's tools print it in the C locale.
+func octalEscaped(text string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(text) {
+		if b > '~' {
+			fmt.Fprintf(&escaped, `\%03o`, b)
+		} else {
+			escaped.WriteByte(b)
+		}
+	}
+	return escaped.String()
 }

@@ -106,8 +106,8 @@ func (s Spec) Removable() bool {
 	return s.Unsupported != "" || ok && remover.present()
 }
 
-// OnlyAdjusts reports whether applying the spec to a file that exists leaves its content as it is.
-func (s Spec) OnlyAdjusts() bool {
+// LacksContent reports whether the spec is of a file whose bytes come from elsewhere.
+func (s Spec) LacksContent() bool {
 	file, ok := s.Fields.(*File)
 	return ok && file.State == "file" && !file.claimsContent(nil)
 }

@@ -135,7 +135,7 @@ func (u *User) applyScript(Change) string {
 		script += "usermod " + modify + transport.QuoteAll(options) + ` "$name"` + "\n"
 	}
 	// usermod -U declines, as it should, to leave an account without a password.
-	return script + expiry + `if [ "$expiry" = 1 ]; then usermod -e '' "$name"; usermod -U "$name" 2>/dev/null || true; fi` + "\n"
+	return script + expiry + `if [ "$expiry" = 1 ]; then usermod -e '' "$name"; usermod -U "$name" 2>/dev/null || true; exit; fi` + "\n" + endAsFound
 }
 
 // removeScript also expires the account, since a locked password doesn't stop an ssh key.

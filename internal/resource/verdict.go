@@ -14,9 +14,6 @@ const (
 	Unknown = "unknown"
 )
 
-// Missing is the detail of a file that isn't there.
-const Missing = "missing"
-
 const (
 	longestDetail = 300
 	longestOutput = 8 << 10

@@ -23,6 +23,7 @@ type Endpoint struct {
 	Port   int      `json:"port,omitempty"`
 	Key    string   `json:"ssh_key,omitempty"`
 	Config string   `json:"ssh_config,omitempty"`
+	Via    string   `json:"via,omitempty"` // Config as the manifest spells it, which is alike in every checkout
 	Exec   []string `json:"exec,omitempty"`
 	Sudo   bool     `json:"sudo,omitempty"`
 	Dir    string   `json:"dir,omitempty"` // where local and exec commands start
@@ -41,6 +42,15 @@ func (e Endpoint) Address() string {
 		addr = net.JoinHostPort(addr, strconv.Itoa(e.Port))
 	}
 	return "ssh " + addr
+}
+
+// Route is the address with the ssh config that resolves it, since two configs may each have a host called web.
+// What was seen or done by one route says nothing of another; yet the two may well be one host.
+func (e Endpoint) Route() string {
+	if e.Via == "" {
+		return e.Address()
+	}
+	return e.Address() + " via " + e.Via
 }
 
 func (e Endpoint) shellCommand(sudo bool) []string {

@@ -121,7 +121,7 @@ func newApp(name appName, o *object) (*app, error) {
 		a.Images = jsonText(status.Summary.Images)
 	}
 	if len(status.Conditions) > 0 {
-		a.Message = status.Conditions[0].Type + ": " + o.Spec.redact(status.Conditions[0].Message)
+		a.Message = status.Conditions[0].Type + ": " + o.redact(status.Conditions[0].Message)
 	}
 	for _, entry := range status.History {
 		if entry.DeployedAt == "" || entry.ID < 0 {
@@ -151,7 +151,7 @@ func newOperation(o *object, times *timeReader) *operation {
 	}
 	request := state.Request.Sync
 	op := &operation{
-		StartedAt: times.read("startedAt", state.StartedAt), Phase: state.Phase, Message: o.Spec.redact(state.Message),
+		StartedAt: times.read("startedAt", state.StartedAt), Phase: state.Phase, Message: o.redact(state.Message),
 		Revision: cmp.Or(state.Result.joined(), request.joined()),
 		DryRun:   request.DryRun, Partial: len(request.Resources) > 0, Retries: state.Retries, By: state.Request.InitiatedBy,
 	}

@@ -33,6 +33,8 @@ type Cluster struct {
 
 	// Exclusive makes a run return observers.ErrBusy while another exclusive one is at work on the cluster.
 	Exclusive bool `json:"-"`
+
+	declared bool // in the manifest, so that a bad kubeconfig or listing is a failure to look and not of usage
 }
 
 // A Report is what one observation of a cluster found.
@@ -55,7 +57,7 @@ type Report struct {
 func Configured(ctx context.Context, store *db.Store) (clusters []Cluster, err error) {
 	err = txn.Read(ctx, store, func(tx *txn.Tx) error {
 		for _, config := range txn.Column[string](tx.Query(`SELECT config FROM cluster WHERE config IS NOT NULL ORDER BY name`)) {
-			var cluster Cluster
+			cluster := Cluster{declared: true}
 			tx.Fail(json.Unmarshal([]byte(config), &cluster))
 			clusters = append(clusters, cluster)
 		}
@@ -75,10 +77,11 @@ func Observe(ctx context.Context, store *db.Store, cluster Cluster) (*Report, er
 	if cluster.From == "" {
 		return o.observe(ctx, o.list)
 	}
-	// A bad file is refused before there is any run to store.
 	seen, err := readFile(cluster.From, cluster.Namespaces)
-	if err != nil {
-		return nil, err
+	if err != nil && !cluster.declared {
+		return nil, err // before there is any run to store
+	} else if err != nil {
+		seen = &sighting{failure: err}
 	}
 	return o.observe(ctx, func(context.Context) *sighting { return seen })
 }
@@ -102,8 +105,8 @@ func newObserver(ctx context.Context, store *db.Store, cluster Cluster) (*observ
 		if err := o.checkServer(ctx); err != nil {
 			return nil, err
 		}
-	} else if o.Name == "" || o.NewServer {
-		return nil, err // for a cluster of the manifest, it is a failure to look, which list reports
+	} else if o.Name == "" || o.NewServer && !o.declared {
+		return nil, err // otherwise list reports it
 	}
 	// Stdin is always read, since what it holds can't be read again.
 	if cluster.Exclusive && cluster.From != "-" {
@@ -127,6 +130,7 @@ func (o *observer) subject() string {
 func (o *observer) close() {
 	if o.lock != nil {
 		o.lock.Release()
+		o.lock = nil
 	}
 }
 

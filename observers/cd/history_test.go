@@ -164,35 +164,68 @@ func TestPrunedIsNotMissedAndDoesNotReturn(t *testing.T) {
 	p.Want("select missed_deploys from applications", "0")
 }
 
-func TestSecretsLeaveMessagesAndURLs(t *testing.T) {
-	p := fixture.New(t)
-	var apps []*testbed.App
-	for i, form := range []string{
-		"https://bot:X@git.example.com/a.git", "https://X@git.example.com/a.git", "https://bot:p/X@git.example.com/a.git", "https://bot:p@X@git.example.com/a.git",
-		"https://git.example.com/a.git?token=X", "ssh://git:X@git.example.com/a.git", "oci://bot:X@registry.example.com/a", "bot:X@git.example.com:a.git",
-		"helm template . --set db.password=X --set-string a=b,c=X exited", "helm --set 'a=b X' --set=b=X", `helm --set-json 'a={"b": "X"}' --set-json b={"c": "X"}`,
-		"jsonnet --ext-str token=X --tla-str b=X", "helm repo add --username bot --password X", "Authorization: Bearer X",
-		"https://john.doe:123/X@git.example.com/a.git", "env DB_PASSWORD=X", "helm --set a=two X --wait",
-	} {
-		app, text := testbed.NewApp(fmt.Sprint("app", i)), strings.ReplaceAll(form, "X", secret)
-		apps = append(apps, app.Attempt(a, "Error", "failed: `"+text+"`", ""))
-		if !strings.Contains(form, " ") {
-			apps = append(apps, testbed.NewApp(fmt.Sprint("repo", i)))
-			apps[len(apps)-1].Repo = text
+func TestPruningLosesNoDeployThatWasNeverStored(t *testing.T) {
+	p, web := deployed(t)
+	_, err := upkeep.Prune(t.Context(), p.Store, upkeep.PruneOptions{Before: "2026-01-20T00:00:00Z", Deploys: true})
+	testbed.Must(t, err)
+	web.History = nil
+	p.See("prod", web.Deploy(c))
+	p.See("prod", web.Compare(c, "Synced"))
+	p.Want(deploys, "2|c")
+	p.Want("select missed_deploys, (select count(*) from syncs) from applications", "0|2")
+}
+
+func TestOldDumpWithoutAStatusWipesNone(t *testing.T) {
+	p, web := deployed(t)
+	api := testbed.NewApp("api").Deploy(a)
+	bare := `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "web", "namespace": "argocd", "uid": "first"}}`
+	p.Write("dump.json", strings.Replace(testbed.Listing(api), `"items": [`, `"items": [`+bare+",", 1))
+	p.See("prod", web, api.Deploy(b))
+	_, err := cd.Observe(t.Context(), p.Store, cd.Cluster{Name: "prod", From: p.Path("dump.json")})
+	testbed.Must(t, err)
+	p.Want("select distinct sync from applications", "Synced")
+}
+
+func TestRecreatedAppRunsNothingYet(t *testing.T) {
+	p, web := deployed(t)
+	anew := testbed.NewApp("web")
+	anew.UID, anew.Created, anew.Now = "second", web.Now.Add(time.Hour), web.Now.Add(time.Hour)
+	p.See("prod", anew.Compare(b, "OutOfSync"))
+	p.Want(revisions, "b|b||1")
+}
+
+func landed(t *testing.T, p *fixture.Project, commit string, seen *cd.Report) string {
+	landings, err := cd.Landed(t.Context(), p.Store, commit, "", []*cd.Report{seen}, []string{"web"})
+	testbed.Must(t, err)
+	return landings[0].Detail
+}
+
+// A fresh checkout may first see an app between a deploy and CD's next look at it.
+func TestStatusFromBeforeADeployVouchesForNothing(t *testing.T) {
+	p, web := fixture.New(t), testbed.NewApp("web").Deploy(a).Deploy(b)
+	synced := web.Clone()
+	synced.Sync, synced.Now = "OutOfSync", web.Now.Add(-3*time.Minute)
+	if got := landed(t, p, b, p.See("synced", synced)); got != "live, but CD has yet to assess its health" {
+		t.Error(got)
+	}
+	web.DeployBy(a, "on-call")
+	web.Compared, web.Now = b, web.Now.Add(-time.Minute)
+	if got := landed(t, p, b, p.See("rolled-back", web)); got != "known to CD or git, but aaaaaaaa is live" {
+		t.Error(got)
+	}
+}
+
+func TestEditedSourcesKeepTheirLiveRevisions(t *testing.T) {
+	p, web := deployed(t)
+	listing := testbed.Listing(web.Compare(b, "OutOfSync"))
+	p.Write("edited.json", strings.Replace(listing, `"source": {`,
+		`"sources": [{"chart": "db"}, {"repoURL": "`+web.Repo+`", "path": "apps/web", "targetRevision": "main"}], "source": {`, 1))
+	for _, cluster := range []string{"prod", "first-seen"} {
+		seen, err := cd.Observe(t.Context(), p.Store, cd.Cluster{Name: cluster, From: p.Path("edited.json")})
+		testbed.Must(t, err)
+		if got := landed(t, p, b, seen); got != "live and Healthy" {
+			t.Error(cluster, got)
 		}
 	}
-	p.See("prod", apps...)
-	wantNoSecret(t, p)
-	p.Want("select count(*) from applications where name like 'repo%' and repo_url glob '*example.com[/:]a*'", "9")
-
-	for _, holder := range []string{
-		`"helm": {"values": "db:\n  dsn: X\n"}`, `"helm": {"values": "db: [X"}`, `"helm": {"valuesObject": {"db": ["X"]}}`,
-		`"kustomize": {"patches": [{"patch": "kind: Deployment\nvalue: X"}]}`, `"plugin": {"env": [{"name": "a", "value": "X"}]}`,
-	} {
-		app := testbed.NewApp("quoting").Attempt(a, "Failed", "Deployment has the bad value "+secret, "")
-		p.Write("listing.json", strings.Replace(testbed.Listing(app), `"source": {`, `"source": {`+strings.ReplaceAll(holder, "X", secret)+",", 1))
-		_, err := cd.Observe(t.Context(), p.Store, cd.Cluster{Name: holder, From: p.Path("listing.json")})
-		testbed.Must(t, err)
-	}
-	p.Want("select distinct message from syncs where name = 'quoting'", "Deployment has the bad value ********")
+	p.Want("select chart, live_revision from application_sources where cluster = 'prod' order by position", "db|; |"+b)
 }

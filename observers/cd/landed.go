@@ -127,6 +127,13 @@ func readLiveState(tx *txn.Tx, seen []*Report, app string) (*liveState, error) {
 		ORDER BY position`, key).Each(&revision, &repoURL, &assessed) {
 		s.live, s.repos, s.unassessed = append(s.live, withDry(revision)), append(s.repos, repoKey(repoURL)), s.unassessed || !assessed
 	}
+	if len(s.live) == 0 && s.LiveRevision != nil { // its sources were edited since, so which has which isn't known
+		for revision := range strings.SplitSeq(*s.LiveRevision, ",") {
+			if ledger.IsCommit(revision) {
+				s.live, s.repos = append(s.live, withDry(revision)), append(s.repos, "")
+			}
+		}
+	}
 	for revision := range strings.SplitSeq(pending, ",") {
 		if ledger.IsCommit(revision) {
 			s.pending = append(s.pending, withDry(revision)...)

@@ -14,6 +14,7 @@ type object struct {
 		Created         string            `json:"creationTimestamp"`
 		ResourceVersion string            `json:"resourceVersion"`
 		Labels          map[string]string `json:"labels"`
+		Annotations     secretHolder      `json:"annotations"`
 	} `json:"metadata"`
 	Spec   objectSpec   `json:"spec"`
 	Status objectStatus `json:"status"`
@@ -23,7 +24,7 @@ type objectSpec struct {
 	Project  string         `json:"project"`
 	Source   *objectSource  `json:"source"`
 	Sources  []objectSource `json:"sources"`
-	Info     []namedValue   `json:"info"` // read only to be struck from messages
+	Info     secretHolder   `json:"info"`
 	Hydrator *struct {
 		Dry  objectSource `json:"drySource"`
 		Sync struct {
@@ -46,30 +47,36 @@ type objectSource struct {
 	Chart          string `json:"chart"`
 	TargetRevision string `json:"targetRevision"`
 
-	// These are read only to be struck from messages.
 	Helm struct {
-		Parameters   []namedValue    `json:"parameters"`
-		Values       json.RawMessage `json:"values"`
-		ValuesObject json.RawMessage `json:"valuesObject"`
+		Parameters   secretHolder `json:"parameters"`
+		Values       secretHolder `json:"values"`
+		ValuesObject secretHolder `json:"valuesObject"`
 	} `json:"helm"`
 	Kustomize struct {
-		Patches json.RawMessage `json:"patches"`
+		Patches     secretHolder `json:"patches"`
+		Annotations secretHolder `json:"commonAnnotations"`
 	} `json:"kustomize"`
 	Plugin struct {
-		Env        []namedValue `json:"env"`
-		Parameters []namedValue `json:"parameters"`
+		Env        secretHolder `json:"env"`
+		Parameters secretHolder `json:"parameters"`
 	} `json:"plugin"`
 	Directory struct {
 		Jsonnet struct {
-			ExtVars []namedValue `json:"extVars"`
-			TLAs    []namedValue `json:"tlas"`
+			ExtVars secretHolder `json:"extVars"`
+			TLAs    secretHolder `json:"tlas"`
 		} `json:"jsonnet"`
 	} `json:"directory"`
 }
 
-type namedValue struct {
-	Value  any `json:"value"`
-	String any `json:"string"`
+// A secretHolder is read only so that its values can be struck from messages.
+type secretHolder = json.RawMessage
+
+// A syncInput is what one sync worked from, which the spec may no longer have.
+type syncInput struct {
+	revisions
+	Source    objectSource   `json:"source"`
+	Sources   []objectSource `json:"sources"`
+	Manifests secretHolder   `json:"manifests"`
 }
 
 type objectStatus struct {
@@ -109,13 +116,13 @@ type objectOperation struct {
 	StartedAt  string    `json:"startedAt"`
 	FinishedAt string    `json:"finishedAt"`
 	Retries    int       `json:"retryCount"`
-	Result     revisions `json:"syncResult"`
+	Result     syncInput `json:"syncResult"`
 	Request    struct {
 		InitiatedBy initiator `json:"initiatedBy"`
 		Sync        struct {
 			DryRun    bool       `json:"dryRun"`
 			Resources []struct{} `json:"resources"`
-			revisions
+			syncInput
 		} `json:"sync"`
 	} `json:"operation"`
 }

@@ -1,14 +1,10 @@
 package cd
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
-
-	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
 const redacted = "********"
@@ -46,7 +42,7 @@ func cleanRepoURL(repo string) string {
 // The patterns are compiled on first use, to keep them out of every command's start-up.
 var (
 	urlPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("[a-zA-Z][a-zA-Z0-9+.-]*://[^\\s\"'`<>]+|[^\\s\"'`<>/:@]+:[^\\s\"'`<>/@]+@[\\w.-]+[:/]")
+		return regexp.MustCompile("[a-zA-Z][a-zA-Z0-9+.-]*://(?:[^\\s\"`<>/]*@)?[^\\s\"'`<>]+|[^\\s\"'`<>/:@]+:[^\\s\"'`<>/@]+@[\\w.-]+[:/(]")
 	})
 	flagPattern = sync.OnceValue(func() *regexp.Regexp {
 		const flags = `set(?:-[a-z]+)?|(?:ext|tla)-(?:str|code)|from-literal|[a-z-]*(?:password|token|secret|key)|username|env|var`
@@ -54,75 +50,19 @@ var (
 		const value = `(?:"(?:\\.|[^"\\])*"|'[^']*'|\{[^` + "`" + `\n]*\}|\[[^` + "`" + `\n]*\]|\\.|\S)+`
 		return regexp.MustCompile(`(--(?:` + flags + `)(?:=|["']?,?\s+))` + value)
 	})
-	secretKeyPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)pass|secret|token|key|cred|auth|data`) })
-	headerPattern    = sync.OnceValue(func() *regexp.Regexp {
+	headerPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(authorization:\s*(?:bearer|basic|token)\s+|(?:password|passwd|token|secret|key)=)[^\s"']+`)
 	})
 )
 
 const longestMessage = 8 << 10
 
-// secrets lists the values that the app hands to its tools. Those under 8 characters, such as "true", are ordinary words.
-func (s *objectSpec) secrets() (secrets []string) {
-	add := func(value any) {
-		if text, ok := value.(string); ok && len(text) >= 8 {
-			secrets = append(secrets, text)
-		}
-	}
-	for _, source := range s.declaredSources() {
-		jsonnet := source.Directory.Jsonnet
-		for _, named := range slices.Concat(s.Info, source.Helm.Parameters, source.Plugin.Env, source.Plugin.Parameters, jsonnet.ExtVars, jsonnet.TLAs) {
-			add(named.Value)
-			add(named.String)
-		}
-		for _, raw := range []json.RawMessage{source.Helm.Values, source.Helm.ValuesObject, source.Kustomize.Patches} {
-			var tree any
-			if len(raw) > 0 && json.Unmarshal(raw, &tree) == nil {
-				eachLeaf("", tree, add)
-			}
-		}
-		if _, rest, ok := strings.Cut(source.RepoURL, "://"); ok && strings.Contains(rest, "@") {
-			user := rest[:strings.LastIndexByte(rest, '@')]
-			add(user[strings.IndexByte(user, ':')+1:])
-		}
-	}
-	return secrets
-}
-
-// eachLeaf visits the strings of values and patches, also within embedded YAML. It passes over a
-// plain word, such as a kind, unless its key suggests a secret: a message would be unreadable without those.
-func eachLeaf(key string, tree any, visit func(any)) {
-	switch node := tree.(type) {
-	case map[string]any:
-		for name, child := range node {
-			eachLeaf(key+"."+name, child, visit)
-		}
-	case []any:
-		for _, child := range node {
-			eachLeaf(key, child, visit)
-		}
-	case string:
-		if key == "" || key == ".patch" {
-			var inner any
-			if kubeyaml.Unmarshal([]byte(node), &inner) == nil {
-				eachLeaf("yaml", inner, visit)
-			} else { // broken YAML is just what an error would quote
-				for _, word := range strings.FieldsFunc(node, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"'{}[],", r) }) {
-					visit(word)
-				}
-			}
-		} else if secretKeyPattern().MatchString(key) || strings.ContainsFunc(node, func(r rune) bool { return !unicode.IsLetter(r) }) {
-			visit(node)
-		}
-	}
-}
-
 // redact strikes from a message the app's own secrets, the credentials of URLs, and the values of flags such as --set.
-func (s *objectSpec) redact(message string) string {
+func (o *object) redact(message string) string {
 	if message == "" || strings.HasPrefix(message, "successfully synced (") && !strings.ContainsAny(message, ":=") {
 		return message // nearly all are this, which isn't worth reading the values for
 	}
-	secrets := s.secrets()
+	secrets := o.secrets()
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
 		message = strings.ReplaceAll(message, secret, redacted)

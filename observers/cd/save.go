@@ -37,7 +37,7 @@ func (o *observer) save(ctx context.Context, seen *sighting, report *Report) err
 		if s.saveApps(seen); seen.resumed {
 			tx.Query(`SELECT count(*) FROM application WHERE cluster = ? AND gone_at IS NULL`, o.Name).First(&report.Applications)
 		}
-		ledger.JudgeApplications(tx, report.Run, o.Name)
+		ledger.JudgeApplications(tx, report.Run, o.Name, o.Namespaces)
 		return nil
 	})
 }
@@ -76,7 +76,7 @@ func (s *saver) saveApps(seen *sighting) {
 		}
 		listed[a.appName] = true
 		switch {
-		case old.newerThan(a), oldDump && old.goneAt != "":
+		case old.newerThan(a), oldDump && old.key != 0 && (old.goneAt != "" || a.Reconciled == ""):
 			if listed[a.appName] = seen.fromFile; !seen.fromFile {
 				s.report.Warnings = append(s.report.Warnings, a.namespace+"/"+a.name+" has an earlier reconciledAt than is stored, so only its history was taken")
 			}
@@ -106,6 +106,9 @@ func (s *saver) saveApps(seen *sighting) {
 	}
 	for _, name := range gone {
 		s.markGone(name)
+	}
+	if seen.fromFile && len(listed) == 0 && s.report.Gone > 0 {
+		s.report.Warnings = append(s.report.Warnings, "this listing is empty, so its apps are marked as gone until one has them again; kubectl also prints that when it fails")
 	}
 }
 

@@ -2,6 +2,7 @@ package cd
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/state/state/internal/ledger"
@@ -60,16 +61,18 @@ func (s *saver) saveApp(old *storedApp, a *app) {
 	deployed := s.saveHistory(old, a)
 
 	live := before.live
-	if deployed {
+	switch {
+	case deployed:
 		live = old.applied
+	case a.UID != before.uid && len(a.History) == 0 && a.Health == "Missing": // made anew, and what ran went with the old one
+		live = ""
 	}
-	// CD writes a deploy before it compares again, and until then Synced is about the revision before.
-	lagging := a.Compared != live && a.Compared == before.compared && a.Reconciled != "" && a.Reconciled < old.deployedAt
+	lagging := a.predatesDeploy(live, old.deployedAt, before.compared)
 	if a.Sync == "Synced" && a.Compared != "" && !lagging {
 		live = a.Compared
 	}
 	s.saveFields(old, a, live)
-	s.saveSources(old.key, a, live)
+	s.saveSources(old.key, a, live, live == before.live && a.Sync != "Synced")
 	s.saveSpan(&before, old.key, a, "sync", before.sync, a.Sync)
 	s.saveSpan(&before, old.key, a, "health", before.health, a.Health)
 	s.saveSpan(&before, old.key, a, "live_revision", before.live, live)
@@ -81,6 +84,18 @@ func (s *saver) saveApp(old *storedApp, a *app) {
 			s.tx.Exec(`INSERT OR IGNORE INTO healthy_revision (application, revision) VALUES (?, ?)`, old.key, revision)
 		}
 	}
+}
+
+// predatesDeploy reports whether sync and health still speak of what ran before the newest deploy, which CD writes before it compares again.
+func (a *app) predatesDeploy(live, deployedAt, comparedBefore string) bool {
+	if a.Reconciled == "" || a.Reconciled > deployedAt {
+		return false
+	}
+	if a.Compared == live { // the difference that the deploy was to mend
+		return a.Sync == "OutOfSync" && a.Reconciled < deployedAt
+	}
+	rolledBack := a.Sync == "Synced" && slices.ContainsFunc(a.History, func(d deploy) bool { return d.Revision == a.Compared })
+	return rolledBack || a.Compared == comparedBefore && a.Reconciled < deployedAt
 }
 
 func (s *saver) saveFields(old *storedApp, a *app, live string) {
@@ -126,10 +141,21 @@ func (s *saver) saveFields(old *storedApp, a *app, live string) {
 }
 
 // saveSources pairs sources with revisions by position, unless their number has changed since those went live.
-func (s *saver) saveSources(key int64, a *app, live string) {
+// Until an edit of the list is deployed, a source that was there keeps its own wherever it stands now.
+func (s *saver) saveSources(key int64, a *app, live string, undeployed bool) {
 	revisions := strings.Split(live, ",")
 	if len(revisions) != len(a.Sources) {
 		revisions = make([]string, len(a.Sources))
+	}
+	if undeployed {
+		var was source
+		var revision string
+		for range s.tx.Query(`SELECT repo_url, path, chart, target_revision, live_revision FROM application_source WHERE application = ?`, key).
+			Each(&was.RepoURL, &was.Path, &was.Chart, &was.Target, &revision) {
+			if i := slices.Index(a.Sources, was); i >= 0 {
+				revisions[i] = revision
+			}
+		}
 	}
 	s.tx.Exec(`DELETE FROM application_source WHERE application = ?`, key)
 	for i, source := range a.Sources {

@@ -28,7 +28,7 @@ func (s *saver) saveHistory(old *storedApp, a *app) (deployed bool) {
 		if d.DeployedAt > old.deployedAt && old.applied != "" {
 			previous = old.applied
 		}
-		if d.DeployedAt >= old.prunedBefore && s.saveDeploy(old, d, known) {
+		if (d.DeployedAt >= old.prunedBefore || d.DeployedAt > old.deployedAt) && s.saveDeploy(old, d, known) {
 			s.report.NewDeploys++
 			s.log(a.appName, ledger.Change{
 				NotBefore: cmp.Or(d.StartedAt, d.DeployedAt), NotAfter: d.DeployedAt,
@@ -117,7 +117,13 @@ func (s *saver) countMissed(old *storedApp, a *app) {
 // saveSync updates a sync until it ends, and never after.
 func (s *saver) saveSync(old *storedApp, a *app) {
 	op := a.Operation
-	if op == nil || op.StartedAt < old.prunedBefore {
+	if op == nil {
+		return
+	}
+	// Pruning keeps the last real sync, so one that is later than that was never stored.
+	var later int
+	if op.StartedAt < old.prunedBefore &&
+		(op.DryRun || s.tx.Query(`SELECT 1 FROM sync WHERE application = ? AND started_at > ?`, old.key, op.StartedAt).First(&later)) {
 		return
 	}
 	written := s.tx.Exec(`

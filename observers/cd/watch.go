@@ -41,6 +41,13 @@ func Watch(ctx context.Context, store *db.Store, cluster Cluster, report func(*R
 		return err
 	}
 	defer o.close()
+	if cluster.Exclusive { // held also while it is down, so that watches from cron don't pile up
+		only, err := observers.Claim(store, "watch", o.subject())
+		if err != nil {
+			return err
+		}
+		defer only.Release()
+	}
 	w := &watcher{observer: o, report: report}
 	for backoff := firstBackoff; ctx.Err() == nil; {
 		began := time.Now()
@@ -109,9 +116,19 @@ func (w *watcher) observe(ctx context.Context, look func(context.Context) *sight
 	report, err := w.observer.observe(ctx, look)
 	if err == nil {
 		w.run, w.down = report.Run, report.Outcome == observers.Unknown
+		w.claimWhileUp()
 		w.report(report)
 	}
 	return err
+}
+
+// claimWhileUp turns other observers away only while this one sees for them.
+func (w *watcher) claimWhileUp() {
+	if w.down {
+		w.close()
+	} else if w.Exclusive && w.lock == nil {
+		w.lock, _ = observers.Claim(w.store, "cd", w.subject()) // if one is at work, the next heartbeat tries again
+	}
 }
 
 // lose handles a watch that could not start or broke off.
@@ -195,6 +212,7 @@ func (w *watcher) saveBetweenRuns(ctx context.Context, seen *sighting) error {
 
 // beat stores that the watch, by its silence, has seen every app unchanged until now.
 func (w *watcher) beat(ctx context.Context) error {
+	w.claimWhileUp()
 	seen := &sighting{apps: slices.Collect(maps.Values(w.apps))}
 	w.heads.resolve(ctx, seen.apps, true) // the listing has warned of repositories that don't answer
 	if ctx.Err() != nil {
