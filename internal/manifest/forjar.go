@@ -27,6 +27,13 @@ func (r *reader) takeForjarKeys(d *declaration) {
 		}
 		return theirs
 	})
+	if _, hasUser := find(d.keys, "user"); d.typeName == "cron" && !hasUser {
+		for i := range d.keys {
+			if d.keys[i].key == "owner" { // forjar's word for whose crontab
+				d.keys[i].key = "user"
+			}
+		}
+	}
 }
 
 // isUnset reports whether a value only spells out forjar's default.

@@ -65,6 +65,13 @@ resources:
 	}
 }
 
+func TestForjarsOwnerOfACronEntryIsItsUser(t *testing.T) {
+	const text = "policies: []\nresources: {a: {type: cron, schedule: '@daily', command: x, %s: deploy}}"
+	if hashes(mustRead(t, fmt.Sprintf(text, "owner"))) != hashes(mustRead(t, fmt.Sprintf(text, "user"))) {
+		t.Error("they differ")
+	}
+}
+
 func TestChangeTravelsAlongTriggersOnly(t *testing.T) {
 	const text = `resources: {a: {type: file, path: /a, source: a}, b: {type: task, command: b, triggers: [a]},
   c: {type: task, command: c, triggers: [b]}, d: {type: task, command: d, depends_on: [a]}, e: {type: task, command: e, triggers: [d]}}`

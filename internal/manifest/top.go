@@ -23,7 +23,7 @@ type topKeys struct {
 	Moved       value  `json:"moved" doc:"Renames, whose records and history carry over."`
 }
 
-var ignoredTopKeys = []string{"policy", "outputs", "data"}
+var ignoredTopKeys = []string{"policy", "policies", "outputs", "data"}
 
 // topLevel is the manifest and its includes, merged.
 type topLevel struct {
