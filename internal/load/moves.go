@@ -74,7 +74,7 @@ func applyMoves(tx *txn.Tx, m *manifest.Manifest, instances map[identity]*stored
 	for _, s := range instances { // a for_each's name moves all its items
 		path, _, _ := strings.Cut(s.id, "@")
 		if item, ok := strings.CutPrefix(path, s.family); ok && moves[s.family] != "" && moves[path] == "" {
-			moves[path] = moves[s.family] + item
+			moves[path] = movedID(s.family, moves) + item
 			if astray[s.family] != "" {
 				astray[path] = astray[s.family]
 			}
