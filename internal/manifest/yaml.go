@@ -124,18 +124,21 @@ func (r *reader) rejectTags(v value) {
 	}
 }
 
-// invisibleCause names what an editor doesn't show, on or just above the line of a syntax error.
+// invisibleCause names what an editor doesn't show, on the line of a syntax error or the last one with content above it.
 func invisibleCause(data []byte, line int) string {
-	number := 0
-	for text := range bytes.Lines(data) {
-		switch number++; {
-		case number < line-1 || number > line:
+	lines := bytes.SplitN(data, []byte("\n"), line+1)
+	for number := min(line, len(lines)); number > 0; number-- {
+		text := lines[number-1]
+		switch content := bytes.Trim(text, " \t\r"); {
 		case bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")):
 			return fmt.Sprintf("; line %d is indented with a tab", number)
+		case len(content) == 0 || content[0] == '#':
 		case bytes.ContainsRune(text, '\u00a0'):
 			return fmt.Sprintf("; line %d holds a no-break space", number)
 		case bytes.HasPrefix(text, []byte("```")):
 			return fmt.Sprintf("; line %d is a Markdown fence", number)
+		case number < line:
+			return ""
 		}
 	}
 	return ""
