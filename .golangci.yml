@@ -26,7 +26,7 @@ linters:
     depguard:
       rules:
         client-go:
-          files: [$all, "!**/observers/cd/internal/{kube,decode,redact}/*.go", "!**/internal/selector/*.go", "!**/observers/cd/*_test.go"]
+          files: [$all, "!**/observers/cd/**", "!**/internal/selector/*.go"]
           deny: [{pkg: k8s.io, desc: only observers/cd talks to a cluster}]
         lean-client-go:
           files: [$all]
@@ -34,79 +34,33 @@ linters:
             - {pkg: k8s.io/client-go/kubernetes, desc: &heavy it brings in every API type and triples the binary}
             - {pkg: k8s.io/client-go/discovery, desc: *heavy}
             - {pkg: k8s.io/client-go/informers, desc: *heavy}
-        testbed:
-          files: [$all, "!$test", "!**/internal/testbed/**"]
-          deny: [{pkg: github.com/state/state/internal/testbed, desc: it is for tests}]
-        doors:
-          files: ["**/{cmd/state,internal/server,internal/render}/*.go", "!$test"]
-          deny:
-            - {pkg: database/sql, desc: &ask ask the service}
-            - {pkg: modernc.org/sqlite, desc: *ask}
-            - {pkg: github.com/state/state/internal/txn, desc: *ask}
-            - {pkg: github.com/state/state/internal/load, desc: *ask}
-            - {pkg: github.com/state/state/internal/upkeep, desc: *ask}
-        doors-only-parse:
-          files: ["**/{cmd/state,internal/server}/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/state/state/internal/ledger, desc: *ask}
-            - {pkg: github.com/state/state/internal/manifest, desc: *ask}
-            - {pkg: github.com/state/state/internal/resource, desc: *ask}
-            - {pkg: github.com/state/state/internal/transport, desc: *ask}
-            - {pkg: github.com/state/state/observers/, desc: *ask}
-        environment:
-          files: ["**/internal/*/*.go", "!**/internal/ledger/*.go", "!$test"] # a claim may need the login name
-          deny: [{pkg: github.com/state/state/internal/environment, desc: take what the command passes down}]
 
-        # Imports point down this list only. Each rule keeps a layer from all files but its own and those above it.
-        server:
-          files: ["!$test", &doors "!**/{cmd/state,internal/server,internal/remote,internal/testbed/*,examples/*}/*.go"]
-          deny:
-            - {pkg: github.com/state/state/internal/server, desc: &higher it is a higher layer}
-            - {pkg: github.com/state/state/internal/remote, desc: *higher}
-        render:
-          files: ["!$test", *doors, &render "!**/internal/render/*.go"]
-          deny: [{pkg: github.com/state/state/internal/render, desc: *higher}]
+        # Imports point down the table in docs/architecture.md. Each rule names some folders, and all that is above them.
         service:
-          files: ["!$test", *doors, *render, &service "!**/internal/service/*.go"]
-          deny: [{pkg: github.com/state/state/internal/service, desc: *higher}]
+          files: ["**/internal/service/**", "!$test"]
+          deny:
+            - &testbed {pkg: github.com/state/state/internal/testbed, desc: it is for tests}
+            - &ui {pkg: github.com/state/state/internal/ui}
         work:
-          files: ["!$test", *doors, *render, *service, &work "!**/internal/{apply,notify,report,upkeep}/*.go"]
-          deny:
-            - {pkg: github.com/state/state/internal/apply, desc: *higher}
-            - {pkg: github.com/state/state/internal/notify, desc: *higher}
-            - {pkg: github.com/state/state/internal/report, desc: *higher}
-            - {pkg: github.com/state/state/internal/upkeep, desc: *higher}
-        planner:
-          files: ["!$test", *doors, *render, *service, *work, &planner "!**/planner/*.go"]
-          deny: [{pkg: github.com/state/state/planner, desc: *higher}]
-        observers:
-          files: ["!$test", *doors, *render, *service, *work, *planner, &observers "!**/observers/**.go"]
-          deny: [{pkg: github.com/state/state/observers, desc: *higher}]
-        books:
-          files: ["!$test", *doors, *render, *service, *work, *planner, *observers,
-                  &books "!**/internal/{load,ledger,policy}/*.go"]
-          deny:
-            - {pkg: github.com/state/state/internal/load, desc: *higher}
-            - {pkg: github.com/state/state/internal/ledger, desc: *higher}
-            - {pkg: github.com/state/state/internal/policy, desc: *higher}
-        store:
-          files: ["!$test", *doors, *render, *service, *work, *planner, *observers, *books,
-                  &store "!**/{queries,internal/txn,db}/*.go"]
-          deny:
-            - {pkg: github.com/state/state/queries, desc: *higher}
-            - {pkg: github.com/state/state/internal/txn, desc: *higher}
-            - {pkg: github.com/state/state/db, desc: *higher}
-            - {pkg: github.com/state/state/migrations, desc: *higher}
-        model:
-          files: ["!$test", *doors, *render, *service, *work, *planner, *observers, *books, *store,
-                  "!**/internal/{manifest,fact,journal,resource,transport}/*.go"]
-          deny:
-            - {pkg: github.com/state/state/internal/manifest, desc: *higher}
-            - {pkg: github.com/state/state/internal/fact, desc: *higher}
-            - {pkg: github.com/state/state/internal/journal, desc: *higher}
-            - {pkg: github.com/state/state/internal/resource, desc: *higher}
-            - {pkg: github.com/state/state/internal/transport, desc: *higher}
-        # What is left imports none of those.
+          files: ["**/internal/{apply,report,notify}/**", "!$test"]
+          deny: [*testbed, *ui, &service {pkg: github.com/state/state/internal/service}]
+        planner-observers-queries:
+          files: ["**/{planner,observers,queries}/**", "!$test"]
+          deny: [*testbed, *ui, *service,
+                 &apply {pkg: github.com/state/state/internal/apply},
+                 &report {pkg: github.com/state/state/internal/report},
+                 &notify {pkg: github.com/state/state/internal/notify}]
+        manifest-ledger:
+          files: ["**/internal/{manifest,ledger}/**", "!$test"]
+          deny: [*testbed, *ui, *service, *apply, *report, *notify,
+                 &planner {pkg: github.com/state/state/planner},
+                 &observers {pkg: github.com/state/state/observers},
+                 &queries {pkg: github.com/state/state/queries}]
+        bottom:
+          files: ["**/{db,migrations}/**", "**/internal/{machine,secret,refusal,selector,version}/**", "!$test"]
+          deny: [*testbed, *ui, *service, *apply, *report, *notify, *planner, *observers, *queries,
+                 {pkg: github.com/state/state/internal/manifest},
+                 {pkg: github.com/state/state/internal/ledger}]
 
 issues:
   max-issues-per-linter: 0

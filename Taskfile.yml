@@ -19,8 +19,8 @@ tasks:
     cmds:
       - .ci/hosts {{shellQuote .HOSTS}}
       - >-
-        STATE_TEST_HOSTS={{shellQuote .HOSTS}}
-        go test -count=1 -timeout 1h ./internal/conformance {{.CLI_ARGS}}
+        STATE_TEST_HOSTS={{shellQuote .HOSTS}} STATE_TEST_SHARE=
+        go test -count=1 -timeout 1h ./internal/testbed/conformance {{.CLI_ARGS}}
 
   race:
     desc: Run a shorter set of tests under the race detector, which needs a C compiler
@@ -33,16 +33,14 @@ tasks:
       - golangci-lint run
       - go vet ./...
 
-  apidiff:
-    desc: Fail if an importable package has changed incompatibly since the release
-    cmd: .ci/apidiff
-
   soak:
     desc: Run the seeded tests with 25 times the seeds, and the fuzzers for a minute each
     cmds:
       - STATE_SOAK=25 go test -count=1 -timeout 2h -run 'Properties|Random|Simultaneous|Together' ./planner ./cmd/state
+      - STATE_SOAK=50 go test -count=1 -timeout 2h -run Random ./internal/manifest/jinja
+      - go test ./internal/manifest/jinja -run '^$' -fuzz FuzzTemplates -fuzztime 1m
       - go test ./internal/manifest -run '^$' -fuzz FuzzTemplates -fuzztime 1m
-      - go test ./internal/transport -run '^$' -fuzz FuzzFrames -fuzztime 1m
+      - go test ./internal/machine/transport -run '^$' -fuzz FuzzFrames -fuzztime 1m
 
   bench:
     desc: Time whole processes beside their peers, as in `task bench` or `task bench -- Plan`

@@ -11,7 +11,7 @@ import (
 	"github.com/state/state/internal/testbed"
 )
 
-// listingCommands are the tools that a look which finds nothing new runs, without our filters and digests.
+// listingCommands are the tools that a poll which finds nothing new runs, without our filters and digests.
 const listingCommands = `uname -nrm; cat /proc/stat /proc/meminfo /etc/os-release
 dpkg-query -W -f '${db:Status-Status} ${Package} ${Architecture} ${Version} ${source:Package}\n'
 getent passwd; getent group; cat ~/.ssh/authorized_keys /proc/net/tcp* /proc/net/udp* /proc/self/mounts
@@ -36,7 +36,7 @@ func BenchmarkFactsOverSSH(b *testing.B) {
 	const slower = `; ls -l /proc/[0-9]*/fd
 		apt list --upgradable -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=; true`
 	costs = medians(b, 3, first, bare(listingCommands+slower))
-	compare("a first look, against ssh with its commands", costs[0].wall, costs[1].wall, "2 times")
+	compare("a first poll, against ssh with its commands", costs[0].wall, costs[1].wall, "2 times")
 	compare("the same, against Ansible, which lists no updates", costs[0].wall, theirs.wall, "10 times less")
 }
 
@@ -65,7 +65,7 @@ func BenchmarkFactsOfAFleet(b *testing.B) {
 	}
 	testbed.Write(b, dir+"/state.yaml", manifest, 0o644)
 	gather := state(b, dir, "observe", "facts")
-	figure("first look at 1,000 machines × 800 packages, through exec", gather.run(b).wall.Seconds(), "s", "none")
+	figure("first poll at 1,000 machines × 800 packages, through exec", gather.run(b).wall.Seconds(), "s", "none")
 	state(b, dir, "query", "select count(*) from packages").expect(b, "800000")
 	info, err := os.Stat(dir + "/.state/state.db")
 	testbed.Must(b, err)

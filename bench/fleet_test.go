@@ -3,7 +3,12 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
+	"slices"
 	"strings"
+	"testing"
+
+	"github.com/state/state/internal/testbed"
 )
 
 const compositeSize = 50
@@ -83,4 +88,17 @@ func (f fleet) openTofuState() string {
 		resources[unit] = fmt.Sprintf(openTofuStateResource, unit)
 	}
 	return fmt.Sprintf(openTofuStateFile, strings.Join(resources, ","))
+}
+
+// projectOfIncludes splits the manifest into files of 1,000 composites, since one file may hold only 32 MiB.
+func (f fleet) projectOfIncludes(b *testing.B) (dir string) {
+	dir = testbed.Dir(b)
+	var names []string
+	for composites := range slices.Chunk(strings.Split(f.manifest(), "\n  c")[1:], 1000) {
+		name := fmt.Sprintf("part%d.yaml", len(names))
+		names = append(names, name)
+		testbed.Write(b, filepath.Join(dir, name), "resources:\n  c"+strings.Join(composites, "\n  c")+"\n", 0o644)
+	}
+	testbed.Write(b, dir+"/state.yaml", "resources: {}\nincludes: ["+strings.Join(names, ", ")+"]", 0o644)
+	return dir
 }

@@ -41,7 +41,9 @@ func sshFleet(b *testing.B, files, others int) (dir string, sshd *testbed.SSHD, 
 		manifest += fmt.Sprintf("  %s: {ssh_config: %s}\n", name, sshd.Config)
 	}
 	resources, tasks := work(filepath.Join(dir, "hosts"), files, others)
-	testbed.Write(b, filepath.Join(dir, "state.yaml"), manifest+resources, 0o644)
+	testbed.Write(b, filepath.Join(dir, "work.yaml"), manifest+resources, 0o644)
+	testbed.Write(b, filepath.Join(dir, "state.yaml"),
+		fmt.Sprintf("includes: [work.yaml]\njournal: %s/hosts/journal\nresources: {}\n", dir), 0o644)
 	testbed.Write(b, filepath.Join(dir, "play.yaml"), tasks, 0o644)
 	ansible = peer(b, dir, "ansible-playbook", "-i", strings.Join(machineNames, ","), "play.yaml")
 	ansible.env = []string{
@@ -84,9 +86,9 @@ func BenchmarkApplyOverSSH(b *testing.B) {
 	ours := medians(b, 7, first.expect(b, "200 done"))[0]
 	compare("first apply of 50 files to 4 machines, against Ansible", ours.wall, theirs.wall, "30 times less")
 
-	second := state(b, dir, "apply", "--refresh", "--yes").expect(b, "Nothing to do")
+	second := state(b, dir, "apply", "--yes").expect(b, "Nothing to do")
 	costs := medians(b, 15, second, state(b, dir, "observe", "hosts"))
-	compare("second apply with --refresh, against observe hosts", costs[0].wall, costs[1].wall, "1.2 times")
+	compare("second apply, against observe hosts", costs[0].wall, costs[1].wall, "1.2 times")
 }
 
 func BenchmarkLocalChecks(b *testing.B) {

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -10,8 +9,7 @@ import (
 
 func BenchmarkJournal(b *testing.B) {
 	dir, _, _ := sshFleet(b, 50, 0)
-	testbed.Write(b, filepath.Join(dir, "journalled.yaml"),
-		fmt.Sprintf("includes: [state.yaml]\njournal: %s/hosts/journal\nresources: {}\n", dir), 0o644)
+	testbed.Write(b, filepath.Join(dir, "plain.yaml"), "includes: [work.yaml]\njournal: false\nresources: {}\n", 0o644)
 	empty := func() {
 		remove(b, dir, ".state")()
 		remove(b, dir, "hosts")()
@@ -19,8 +17,8 @@ func BenchmarkJournal(b *testing.B) {
 			testbed.Write(b, filepath.Join(dir, "hosts", name, ".keep"), "", 0o644)
 		}
 	}
-	with := state(b, dir, "-f", "journalled.yaml", "apply", "--yes")
-	without := state(b, dir, "apply", "--yes")
+	with := state(b, dir, "apply", "--yes")
+	without := state(b, dir, "-f", "plain.yaml", "apply", "--yes")
 	with.before, without.before = empty, empty
 	costs := medians(b, 7, with.expect(b, "200 done"), without.expect(b, "200 done"))
 	compare("first apply of 50 files to 4 machines with a journal, against none",

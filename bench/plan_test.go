@@ -2,10 +2,8 @@ package bench
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +27,7 @@ func BenchmarkPlanScale(b *testing.B) {
 	small := project(b, newFleet(1000).manifest())
 	medium := project(b, newFleet(10_000).manifest())
 	big := project(b, large)
-	released := buildReleased(b)
+	released := buildReleased(b, format2)
 	firstLoad := func(dir string) job { return fromNothing(b, state(b, dir, "load")) }
 	costs := medians(b, 5, released.does(firstLoad(big)), firstLoad(big), firstLoad(medium))
 	compare("first load of 100,000 units, against the release", costs[1].wall, costs[0].wall, "0.5 times")
@@ -58,31 +56,6 @@ func BenchmarkPlanScale(b *testing.B) {
 	testbed.Must(b, err)
 	pages := pagesWritten(before, after)
 	figure("load after one edit among 100,000 units", float64(pages), "pages written", "only what changed")
-}
-
-func BenchmarkLoadAfterAnEdit(b *testing.B) {
-	dir := testbed.Dir(b)
-	composites := strings.Split(strings.TrimPrefix(newFleet(100_000).manifest(), "resources:"), "\n  c")[1:]
-	var names, texts []string
-	for twenty := range slices.Chunk(composites, 20) {
-		names = append(names, fmt.Sprintf("part%d.yaml", len(names)))
-		texts = append(texts, "resources:\n  c"+strings.Join(twenty, "\n  c")+"\n")
-		testbed.Write(b, filepath.Join(dir, names[len(names)-1]), texts[len(texts)-1], 0o644)
-	}
-	testbed.Write(b, dir+"/state.yaml", "resources: {}\nincludes: ["+strings.Join(names, ", ")+"]", 0o644)
-	edits := 0
-	again := state(b, dir, "load")
-	again.before = func() {
-		edits++
-		edited := strings.Replace(texts[50], "touch u50000", fmt.Sprint("touch v", edits), 1)
-		testbed.Write(b, filepath.Join(dir, names[50]), edited, 0o644)
-	}
-	costs := medians(b, 5, fromNothing(b, again), again)
-	again.expect(b, "1 edited")
-	compare("load after one edit in 100 files, against a first load", costs[1].wall, costs[0].wall, "5 times less")
-	theirs := buildReleased(b).does(again).expect(b, "100000 added")
-	compare("the same, against the release", costs[1].wall, theirs.run(b).wall, "none")
-	figure("memory of a first load from 100 files", fromNothing(b, again).peakMiB(b), "MiB", "300")
 }
 
 // pagesWritten counts the pages of a store's file that are new, or differ.

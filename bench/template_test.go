@@ -32,6 +32,13 @@ func BenchmarkTemplates(b *testing.B) {
 		return load.expect(b, "1000 added")
 	}
 	plain := load(`content: "{{machine.name}}` + strings.Repeat("x", 200) + `"`)
-	costs := medians(b, 11, load("template: site.j2"), plain)
+	templated := load("template: site.j2")
+	released := buildReleased(b, format10)
+	costs := medians(b, 11, templated, plain, released.does(templated), released.does(plain))
+	compare("what their templates add, against format 10",
+		costs[0].wall-costs[1].wall, costs[2].wall-costs[3].wall, "1 times")
+	version := state(b, templated.dir, "version")
+	starts := medians(b, 101, version, released.does(version))
+	compare("start-up, against format 10", starts[0].wall, starts[1].wall, "1 times")
 	compare("load of 1,000 machines with a template, against content", costs[0].wall, costs[1].wall, "2 times")
 }

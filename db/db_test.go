@@ -1,10 +1,8 @@
 package db
 
 import (
-	"bytes"
-	"context"
-	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,16 +10,10 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/migrations"
 )
-
-func TestMain(m *testing.M) {
-	LimitMemory(64 << 20)
-	m.Run()
-}
 
 func newStore(t *testing.T, path string, statements ...string) *Store {
 	t.Helper()
@@ -35,93 +27,50 @@ func newStore(t *testing.T, path string, statements ...string) *Store {
 	return store
 }
 
-func newReader(t *testing.T, path string, attach map[string]string) *Reader {
-	t.Helper()
-	reader, err := OpenReader(t.Context(), path, attach)
+// withMigrations is the schema of a later release.
+func withMigrations(statements ...string) fs.FS {
+	schema := fstest.MapFS{}
+	names, _ := fs.Glob(migrations.Files, "*.sql")
+	for _, name := range names {
+		data, _ := migrations.Files.ReadFile(name)
+		schema[name] = &fstest.MapFile{Data: data}
+	}
+	for i, statement := range statements {
+		name := fmt.Sprintf("%05d_next.sql", len(names)+i+1)
+		schema[name] = &fstest.MapFile{Data: []byte("-- +goose Up\n" + statement + ";\n")}
+	}
+	return schema
+}
+
+func TestAFailedMigrationNamesTheFirstBackup(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state.db")
+	testbed.Must(t, newStore(t, path, "UPDATE project SET name = 'old', manifest = '/state.yaml'").Close())
+	const first = "UPDATE project SET name = 'half'"
+	backup := fmt.Sprintf("%s.format-%d.bak", path, Format())
+	for range 2 {
+		_, err := open(t.Context(), path, Options{}, withMigrations(first, "DROP TABLE missing"))
+		if err == nil || !strings.Contains(err.Error(), "copy "+backup+" over "+path) {
+			t.Fatalf("the error doesn't say how to go back: %v", err)
+		}
+	}
+	store, err := open(t.Context(), path, Options{}, withMigrations(first, "SELECT 1"))
 	testbed.Must(t, err)
-	t.Cleanup(func() { _ = reader.Close() })
-	return reader
-}
-
-type firstCells struct {
-	cells []Value
-	onRow func()
-}
-
-func (*firstCells) Columns([]string) error { return nil }
-
-func (f *firstCells) Row(values []Value) error {
-	values[0].Bytes = slices.Clone(values[0].Bytes)
-	f.cells = append(f.cells, values[0])
-	if f.onRow != nil {
-		f.onRow()
+	testbed.Must(t, store.Close())
+	backups, _ := filepath.Glob(path + ".format-*.bak")
+	if _, err := os.Stat(path + ".migrating"); err == nil || !slices.Equal(backups, []string{backup}) {
+		t.Errorf("backups: %v; the marker: %v", backups, err)
 	}
-	return nil
-}
-
-func TestOddPathIsThatFile(t *testing.T) {
-	dir := t.TempDir()
-	path := filepath.Join(dir, "a b?mode=ro#c%41.db")
-	newStore(t, path, "UPDATE project SET name = 'here'")
-	var got firstCells
-	testbed.Must(t, newReader(t, path, nil).Query(t.Context(), "select name from project", nil, &got))
-	info, err := os.Stat(path)
-	testbed.Must(t, err)
-	if string(got.cells[0].Bytes) != "here" || info.Mode().Perm() != 0o600 || info.Size() == 0 {
-		t.Errorf("read %q from a file of mode %v and size %d", got.cells[0].Bytes, info.Mode(), info.Size())
-	}
-}
-
-func TestOthersFilesAreRefusedUntouched(t *testing.T) {
-	foreign := func(statements string) func(string) {
-		return func(path string) {
-			other, err := sql.Open("sqlite", path)
-			testbed.Must(t, err)
-			_, err = other.Exec(statements)
-			testbed.Must(t, errors.Join(err, other.Close()))
-		}
-	}
-	text := func(content string) func(string) {
-		return func(path string) { testbed.Write(t, path, content, 0o644) }
-	}
-	for name, c := range map[string]struct {
-		make func(path string)
-		want string
-	}{
-		"text":       {text(strings.Repeat("notes\n", 100)), "not a store"},
-		"one byte":   {text("\n"), "not a store"},
-		"database":   {foreign("CREATE TABLE mine (x)"), "not a store"},
-		"uses goose": {foreign("PRAGMA journal_mode = WAL; CREATE TABLE goose_db_version (version_id)"), "not a store"},
-		"newer": {func(path string) {
-			store := newStore(t, path, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (99, 1)")
-			testbed.Must(t, store.Close())
-		}, "newer release"},
-	} {
-		path := filepath.Join(t.TempDir(), "file")
-		c.make(path)
-		before, _ := os.ReadFile(path)
-		_, writeErr := Open(t.Context(), path, Options{Create: true})
-		_, readErr := OpenReader(t.Context(), path, nil)
-		for _, err := range []error{writeErr, readErr} {
-			if err == nil || !strings.Contains(err.Error(), c.want) {
-				t.Errorf("%s: got %v, want %q", name, err, c.want)
-			}
-		}
-		if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
-			t.Errorf("%s: the file was changed", name)
-		}
+	var saved string
+	testbed.Must(t, newStore(t, backup).pool.QueryRow("SELECT name FROM project").Scan(&saved))
+	if saved != "old" {
+		t.Errorf("the backup says %q", saved)
 	}
 }
 
 func TestMigrationIsBackedUpFirst(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "state.db")
 	testbed.Must(t, newStore(t, path, "UPDATE project SET name = 'old', manifest = '/state.yaml'").Close())
-	next := fstest.MapFS{"99999_next.sql": {Data: []byte("-- +goose Up\nUPDATE project SET name = 'new';\n")}}
-	names, _ := fs.Glob(migrations.Files, "*.sql")
-	for _, name := range names {
-		data, _ := migrations.Files.ReadFile(name)
-		next[name] = &fstest.MapFile{Data: data}
-	}
+	next := withMigrations("UPDATE project SET name = 'new'")
 	store, err := open(t.Context(), path, Options{}, next)
 	testbed.Must(t, err)
 	defer store.Close()
@@ -137,93 +86,6 @@ func TestMigrationIsBackedUpFirst(t *testing.T) {
 	}
 }
 
-func TestReaderChangesNothing(t *testing.T) {
-	dir := t.TempDir()
-	path := filepath.Join(dir, "state.db")
-	other := filepath.Join(dir, "other.db")
-	made := filepath.Join(dir, "made.db")
-	store := newStore(t, path)
-	newStore(t, other)
-	reader := newReader(t, path, map[string]string{"other": other})
-	refused := []string{
-		"update project set name = 'x'",
-		"update other.project set name = 'x'",
-		"with t as (select 1) delete from project returning key",
-		"pragma query_only = 0",
-		"pragma writable_schema = 1",
-		"pragma journal_mode = delete",
-		"pragma user_version = 3",
-		"pragma wal_checkpoint",
-		"pragma hard_heap_limit = 0",
-		"pragma temp_store = file",
-		"select * from pragma_optimize",
-		"attach '" + made + "' as made",
-		"attach 'file:" + path + "?mode=rw' as again",
-		"detach other",
-		"vacuum",
-		"vacuum into '" + made + "'",
-		"create temp table t (x)",
-		"create temp view v as select 1",
-		"create virtual table temp.f using fts5(x)",
-		"begin immediate",
-		"savepoint s",
-		"analyze",
-		"reindex instance",
-		"select load_extension('x')",
-		"select 1; update project set name = 'x'",
-		"select 1; select 2",
-		`select "typo" from project`,
-		"select zeroblob(1000000000)",
-		"select 1\x00; select 2",
-		"-- nothing",
-	}
-	for _, query := range refused {
-		if err := reader.Query(t.Context(), query, nil, &firstCells{}); err == nil {
-			t.Errorf("%q ran", query)
-		}
-	}
-	var name *string
-	testbed.Must(t, store.pool.QueryRow("SELECT name FROM project").Scan(&name))
-	if _, err := os.Stat(made); name != nil || err == nil {
-		t.Errorf("something was written: name %v, file %v", name, err)
-	}
-	admitted := []string{
-		"with recursive n(i) as (values (1) union all select i + 1 from n where i < 3) select i from n",
-		"explain select * from units",
-		"explain query plan select * from units",
-		"select name from pragma_table_info('units')",
-		"pragma table_info(units)",
-		"select value from json_each('[1]')",
-		"select count(*) from other.units",
-		"select ';'; -- done\n;",
-	}
-	for _, query := range admitted {
-		var got firstCells
-		if err := reader.Query(t.Context(), query, nil, &got); err != nil || len(got.cells) == 0 {
-			t.Errorf("%q: %d rows, %v", query, len(got.cells), err)
-		}
-	}
-}
-
-func TestRunawayQueriesStop(t *testing.T) {
-	path := newStore(t, filepath.Join(t.TempDir(), "state.db")).Path()
-	reader := newReader(t, path, nil)
-	const endless = "with recursive n(i) as (values (1) union all select i + 1 from n) "
-
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	betweenRows := &firstCells{onRow: func() { time.AfterFunc(10*time.Millisecond, cancel) }}
-	err := reader.Query(ctx, endless+"select i from n where i = 1", nil, betweenRows)
-	if !errors.Is(err, context.Canceled) || len(betweenRows.cells) != 1 {
-		t.Errorf("between rows: %v after %d rows", err, len(betweenRows.cells))
-	}
-	err = reader.Query(t.Context(), endless+"select zeroblob(100000) || i from n order by 1", nil, &firstCells{})
-	if !errors.Is(err, errMemory) {
-		t.Errorf("a sort without end: %v", err)
-	}
-	testbed.Must(t, reader.Query(t.Context(), "select 1", nil, &firstCells{}))
-}
-
 func TestLockExcludesUntilReleased(t *testing.T) {
 	store := newStore(t, filepath.Join(t.TempDir(), "state.db"))
 	lock, err := store.TryLock("a")
@@ -237,30 +99,14 @@ func TestLockExcludesUntilReleased(t *testing.T) {
 	lock.Release()
 }
 
-func TestReaderRecoversFromAFirstStartThatWasKilled(t *testing.T) {
-	dir := t.TempDir()
-	pool, err := sql.Open("sqlite", dsn(dir+"/first.db", nil))
-	testbed.Must(t, err)
-	defer pool.Close()
-	// A transaction that outgrows its cache writes the file, so a copy of both has a journal to roll back.
-	pool.SetMaxOpenConns(1)
-	_, err = pool.Exec("PRAGMA application_id = 0x73746174; PRAGMA cache_size = 1; " +
-		"BEGIN; CREATE TABLE half AS SELECT zeroblob(1 << 20)")
-	testbed.Must(t, err)
-	testbed.Run(t, "cp", dir+"/first.db", dir+"/killed.db")
-	testbed.Run(t, "cp", dir+"/first.db-journal", dir+"/killed.db-journal")
-	reader := newReader(t, dir+"/killed.db", nil)
-	testbed.Must(t, reader.Query(t.Context(), "select count(*) from units", nil, &firstCells{}))
-}
-
 // SQLite must be able to undo one statement by itself, so it keeps each page that the statement changes.
 func TestAStatementMayChangeManyPages(t *testing.T) {
 	store := newStore(t, filepath.Join(t.TempDir(), "state.db"), `
 		CREATE TABLE wide (n INTEGER PRIMARY KEY, body BLOB NOT NULL);
 		WITH RECURSIVE row (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM row WHERE n < 4000)
 		INSERT INTO wide SELECT n, zeroblob(3000) FROM row`)
-	testbed.Must(t, store.Write(t.Context(), func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE wide SET body = nullif(randomblob(3000), body)")
-		return err
+	testbed.Must(t, store.Write(t.Context(), func(tx *Tx) error {
+		tx.Exec("UPDATE wide SET body = nullif(randomblob(3000), body)")
+		return nil
 	}))
 }

@@ -2,7 +2,6 @@ package db
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,13 +9,9 @@ import (
 
 	"github.com/pressly/goose/v3"
 
+	"github.com/state/state/db/internal/storefile"
 	"github.com/state/state/migrations"
 )
-
-// applicationID is "stat" in ASCII.
-const applicationID = 0x73746174
-
-var errOutdated = errors.New("the store needs migrating")
 
 // Format is the version of the store that this release writes.
 func Format() int { return formatOf(migrations.Files) }
@@ -26,80 +21,29 @@ func formatOf(schema fs.FS) int {
 	return len(files)
 }
 
-// A header is what tells whose file this is, and how old.
-type header struct {
-	application, tables, version int
-	journal                      string
-}
-
-// readHeader asks for the version itself: goose would try to create its table.
-func readHeader(ctx context.Context, conn *sql.Conn, schemaName string) (h header, err error) {
-	ctx = context.WithoutCancel(ctx)
-	tx, err := conn.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
-	if err != nil {
-		return h, err
-	}
-	defer tx.Rollback() //nolint:errcheck // nothing was written
-	var versioned bool
-	get := func(format string, into ...any) {
-		if err == nil {
-			err = tx.QueryRowContext(ctx, fmt.Sprintf(format, schemaName)).Scan(into...)
-		}
-	}
-	// Litestream adds its tables as soon as the file is there, which may be before we have.
-	get(`SELECT count(*), coalesce(max(name = 'goose_db_version'), 0) FROM "%s".sqlite_schema
-	     WHERE name NOT GLOB '_litestream_*'`, &h.tables, &versioned)
-	get(`PRAGMA "%s".application_id`, &h.application)
-	get(`PRAGMA "%s".journal_mode`, &h.journal)
-	if versioned && h.application == applicationID {
-		get(`SELECT coalesce(max(version_id), 0) FROM "%s".goose_db_version`, &h.version)
-	}
-	return h, err
-}
-
-// admit refuses a file that isn't ours or is too new, and returns errOutdated for one that is too old.
-func (h header) admit(path string, format int) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	// SQLite takes a file of one byte for an empty database.
-	isEmpty := h.application == 0 && h.tables == 0 && info.Size() != 1
-	switch {
-	case h.application != applicationID && !isEmpty:
-		return errors.New(notAStore(path))
-	case h.version > format:
-		return fmt.Errorf("%s is from a newer release of state (format %d, and this one knows %d), "+
-			"and was left untouched: upgrade state", path, h.version, format)
-	case h.version < format:
-		return errOutdated
-	}
-	return nil
-}
-
-func (s *Store) inspect(ctx context.Context, format int) (header, error) {
+func (s *Store) inspect(ctx context.Context, format int) (storefile.Header, error) {
 	conn, err := s.pool.Conn(context.WithoutCancel(ctx))
 	if err != nil {
-		return header{}, err
+		return storefile.Header{}, err
 	}
 	defer conn.Close()
-	h, err := readHeader(ctx, conn, "main")
+	h, err := storefile.ReadHeader(ctx, conn, "main")
 	if err != nil {
 		return h, err
 	}
-	return h, h.admit(s.path, format)
+	return h, h.Admit(s.path, format)
 }
 
 // prepare brings the file to the schema's format, and into WAL mode.
 func (s *Store) prepare(ctx context.Context, schema fs.FS) error {
 	h, err := s.inspect(ctx, formatOf(schema))
 	switch {
-	case errors.Is(err, errOutdated):
+	case errors.Is(err, storefile.ErrOutdated):
 		return s.migrate(ctx, schema)
 	case err != nil:
 		return err
 	// A backup isn't in WAL mode, and may be read where it can't be switched.
-	case h.journal != "wal" && s.writable():
+	case h.JournalMode != "wal" && s.writable():
 		return s.migrate(ctx, schema)
 	}
 	return nil
@@ -114,18 +58,53 @@ func (s *Store) migrate(ctx context.Context, schema fs.FS) error {
 	defer lock.Release()
 	format := formatOf(schema)
 	h, err := s.inspect(ctx, format) // again, since another may have migrated it meanwhile
-	if err != nil && !errors.Is(err, errOutdated) {
+	if err != nil && !errors.Is(err, storefile.ErrOutdated) {
 		return err
 	}
-	// With tables of ours but no project, it is only a first start that was cut short.
-	if h.version > 0 && h.version < format && !s.isCopy && s.holdsData(ctx) {
-		backup := fmt.Sprintf("%s.format-%d.bak", s.path, h.version)
-		if err := s.Backup(ctx, backup, true); err != nil {
-			return fmt.Errorf("backing up before a migration: %w", err)
+	backup, err := s.backUpOnce(ctx, h.Version, format)
+	if err != nil {
+		return fmt.Errorf("backing up before a migration: %w", err)
+	}
+	err = s.runMigrations(ctx, schema, h.Version == 0)
+	switch {
+	case backup == "":
+		return err
+	case err != nil:
+		return fmt.Errorf("migrating the store: %w. Run this again once that is cured. "+
+			"Or to go back, stop whatever uses the store, delete %[2]s-wal and %[2]s-shm, "+
+			"copy %[3]s over %[2]s, and use the release that you had", err, s.path, backup)
+	}
+	return os.Remove(s.migrationMarker())
+}
+
+// migrationMarker is there until a migration ends well, and holds the formats that it goes from and to.
+func (s *Store) migrationMarker() string { return s.path + ".migrating" }
+
+func (s *Store) backupOf(format int) string { return fmt.Sprintf("%s.format-%d.bak", s.path, format) }
+
+// backUpOnce returns the backup from before the first attempt to migrate, or nothing if the store needs none.
+// A half-migrated store is no use to any release.
+func (s *Store) backUpOnce(ctx context.Context, version, format int) (string, error) {
+	marker, _ := os.ReadFile(s.migrationMarker())
+	var first, last int
+	if _, err := fmt.Sscan(string(marker), &first, &last); err == nil && first < version && last == format {
+		if _, err := os.Stat(s.backupOf(first)); err == nil {
+			return s.backupOf(first), nil
 		}
 	}
+	// With tables of ours but no project, it is only a first start that was cut short.
+	if version == 0 || version >= format || s.isCopy || !s.holdsData(ctx) {
+		return "", nil
+	}
+	if err := s.Backup(ctx, s.backupOf(version), true); err != nil {
+		return "", err
+	}
+	return s.backupOf(version), os.WriteFile(s.migrationMarker(), fmt.Append(nil, version, format), 0o600)
+}
+
+func (s *Store) runMigrations(ctx context.Context, schema fs.FS, isNew bool) error {
 	claim := fmt.Sprintf("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = %d; PRAGMA journal_mode = WAL",
-		applicationID)
+		storefile.ApplicationID)
 	if _, err := s.pool.ExecContext(ctx, claim); err != nil {
 		return err
 	}
@@ -133,8 +112,46 @@ func (s *Store) migrate(ctx context.Context, schema fs.FS) error {
 	if err != nil {
 		return err
 	}
-	_, err = provider.Up(ctx)
-	return err
+	// A new store has no use for the views that the first migrations make, and each ALTER TABLE would compile them.
+	if isNew {
+		if _, err := provider.UpTo(ctx, lastFormatWithViews); err != nil {
+			return err
+		}
+		if err := s.Write(ctx, dropViews); err != nil {
+			return err
+		}
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	if err := s.Write(ctx, remakeViews); err != nil {
+		return err
+	}
+	return s.emptyLog(ctx) // until then the file still has what a migration has erased
+}
+
+// lastFormatWithViews is the last whose migration makes views itself.
+const lastFormatWithViews = 10
+
+// dropViews leaves alone any view that a user has added.
+func dropViews(tx *Tx) error {
+	const internal = `SELECT name FROM sqlite_schema WHERE type = 'view' AND name GLOB 'internal_*'`
+	for _, name := range All[string](tx.Query(internal)) {
+		tx.Exec(fmt.Sprintf("DROP VIEW %q", name))
+	}
+	for _, view := range migrations.Views() {
+		tx.Exec("DROP VIEW IF EXISTS " + view.Name)
+	}
+	return nil
+}
+
+func remakeViews(tx *Tx) error {
+	tx.Fail(dropViews(tx))
+	for _, view := range migrations.Views() {
+		tx.Exec("CREATE VIEW " + view.Name + " AS\n" + view.SQL)
+	}
+	tx.Exec(fmt.Sprint("PRAGMA user_version = ", migrations.ViewsChecksum()))
+	return nil
 }
 
 func (s *Store) holdsData(ctx context.Context) bool {
@@ -148,7 +165,7 @@ func (s *Store) holdsData(ctx context.Context) bool {
 func (s *Store) abandon(ctx context.Context) {
 	if conn, err := s.pool.Conn(ctx); err == nil {
 		_ = conn.Raw(func(raw any) error {
-			handleOf(raw.(*keepingConn).driverConn).skipCheckpointOnClose()
+			storefile.HandleOf(raw.(*keepingConn).driverConn).SkipCheckpointOnClose()
 			return nil
 		})
 		_ = conn.Close()

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+
+	"github.com/state/state/db/internal/storefile"
 )
 
 // historyTables are those that no plan reads, and that grow.
@@ -15,15 +17,15 @@ var historyTables = []string{"change", "verdict_span", "step", "fact_span", "out
 // CopyRecords writes a new store with all that another knows of the present. It only reads that one, whatever its
 // format, so its cost is that of the fleet and not of its history.
 func CopyRecords(ctx context.Context, from, to string) error {
-	from, err := locate(from, false)
+	from, err := storefile.Locate(from, false)
 	if err != nil {
 		return err
 	}
-	if err := createEmpty(to); err != nil {
+	if err := storefile.CreateEmpty(to); err != nil {
 		return err
 	}
-	throwaway := url.Values{"_pragma": {busyTimeout, "journal_mode(OFF)", "synchronous(OFF)"}}
-	pool, err := sql.Open("sqlite", dsn(to, throwaway))
+	throwaway := url.Values{"_pragma": {storefile.BusyTimeout, "journal_mode(OFF)", "synchronous(OFF)"}}
+	pool, err := sql.Open("sqlite", storefile.DSN(to, throwaway))
 	if err != nil {
 		return err
 	}
@@ -33,20 +35,21 @@ func CopyRecords(ctx context.Context, from, to string) error {
 		return err
 	}
 	defer conn.Close()
-	return explain(from, copyRecords(ctx, conn, from))
+	return storefile.Explain(from, copyRecords(ctx, conn, from))
 }
 
 func copyRecords(ctx context.Context, conn *sql.Conn, from string) error {
-	if _, err := conn.ExecContext(ctx, `ATTACH ? AS original`, dsn(from, url.Values{"mode": {"ro"}})); err != nil {
+	if _, err := conn.ExecContext(ctx, `ATTACH ? AS original`,
+		storefile.DSN(from, url.Values{"mode": {"ro"}})); err != nil {
 		return err
 	}
-	h, err := readHeader(ctx, conn, "original")
+	h, err := storefile.ReadHeader(ctx, conn, "original")
 	if err != nil {
 		return err
 	}
 	leftOut := historyTables
-	switch err := h.admit(from, Format()); {
-	case errors.Is(err, errOutdated):
+	switch err := h.Admit(from, Format()); {
+	case errors.Is(err, storefile.ErrOutdated):
 		leftOut = nil // a migration may draw on them
 	case err != nil:
 		return err
@@ -60,7 +63,7 @@ func copyRecords(ctx context.Context, conn *sql.Conn, from string) error {
 	if err != nil {
 		return err
 	}
-	for _, statement := range append(statements, fmt.Sprint("PRAGMA main.application_id = ", applicationID)) {
+	for _, statement := range append(statements, fmt.Sprint("PRAGMA main.application_id = ", storefile.ApplicationID)) {
 		if _, err := tx.ExecContext(ctx, statement); err != nil {
 			return err
 		}

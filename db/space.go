@@ -2,12 +2,13 @@ package db
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/state/state/db/internal/storefile"
 )
 
 // Space is the room around a store, in bytes.
@@ -32,7 +33,7 @@ func (s *Store) Space(ctx context.Context) (space Space, err error) {
 		SELECT iif(auto_vacuum, 0, 2 * (page_count - freelist_count) * page_size), freelist_count, page_size
 		FROM pragma_auto_vacuum, pragma_page_count, pragma_freelist_count, pragma_page_size`,
 	).Scan(&space.ToCompact, &space.unusedPages, &space.pageSize)
-	return space, explain(s.path, err)
+	return space, storefile.Explain(s.path, err)
 }
 
 // Compact gives the space of deleted rows back to the file system. It does nothing where Space says that it can't.
@@ -47,7 +48,7 @@ func (s *Store) Compact(ctx context.Context) error {
 		s.writing.Unlock()
 	}
 	if err != nil {
-		return explain(s.path, err)
+		return storefile.Explain(s.path, err)
 	}
 	return s.Shrink(ctx)
 }
@@ -64,9 +65,9 @@ func (s *Store) Shrink(ctx context.Context) error {
 			return err
 		}
 		pages := min(max(4, space.Free/space.pageSize/logPerPage), 20_000)
-		err = s.Write(ctx, func(tx *sql.Tx) error {
-			_, err := tx.Exec(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", pages))
-			return err
+		err = s.Write(ctx, func(tx *Tx) error {
+			tx.Exec(fmt.Sprintf("PRAGMA incremental_vacuum(%d)", pages))
+			return nil
 		})
 		if err != nil {
 			return err
@@ -87,7 +88,7 @@ func (s *Store) TrimLog(ctx context.Context) error {
 func (s *Store) emptyLog(ctx context.Context) error {
 	conn, err := s.pool.Conn(ctx)
 	if err != nil {
-		return explain(s.path, err)
+		return storefile.Explain(s.path, err)
 	}
 	defer conn.Close()
 	var isReplicated bool
@@ -95,10 +96,10 @@ func (s *Store) emptyLog(ctx context.Context) error {
 		Scan(&isReplicated)
 	if err == nil && isReplicated {
 		_, err = conn.ExecContext(ctx, "PRAGMA busy_timeout = 20")
-		defer conn.ExecContext(context.WithoutCancel(ctx), "PRAGMA "+busyTimeout) //nolint:errcheck // it can't fail
+		defer func() { _, _ = conn.ExecContext(context.WithoutCancel(ctx), "PRAGMA "+storefile.BusyTimeout) }()
 	}
 	if err == nil {
 		_, err = conn.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
 	}
-	return explain(s.path, err)
+	return storefile.Explain(s.path, err)
 }

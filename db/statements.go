@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	mostKeptStatements   = 200
-	longestKeptStatement = 32 << 10
+	maxKeptStatements = 200
+	maxKeptStatement  = 32 << 10
 )
 
 // driverConn is what database/sql uses of the driver's connection.
@@ -66,7 +66,7 @@ type lentStmt struct {
 
 func (s *lentStmt) Close() error {
 	idle := s.conn.idle
-	if idle == nil || idle[s.query] != nil || len(idle) >= mostKeptStatements || len(s.query) > longestKeptStatement {
+	if idle == nil || idle[s.query] != nil || len(idle) >= maxKeptStatements || len(s.query) > maxKeptStatement {
 		return s.driverStmt.Close()
 	}
 	idle[s.query] = s.driverStmt

@@ -37,7 +37,7 @@ func TestChangesKeepTheirKeysAndNeverReuseOne(t *testing.T) {
 	exec(`INSERT INTO change VALUES
 		(7, 'before', 'after', 'seen', 'check', 'a', 'pass', 'fail', 'why', 'ann', 3),
 		(40, NULL, 'after', 'seen', 'check', 'b', NULL, NULL, NULL, NULL, NULL)`)
-	_, err = provider.Up(t.Context())
+	_, err = provider.UpTo(t.Context(), 10)
 	testbed.Must(t, err)
 
 	want(`SELECT group_concat(key || subject) FROM change`, "7a,40b")

@@ -1,9 +1,49 @@
-// Package migrations holds the store's schema as goose SQL. A released file is never edited.
+// Package migrations holds the store's schema. schema.sql, which a test generates, shows the whole.
+//
+// Tables change through goose migrations, and a released one is never edited. Each view is one file, and is made again
+// whenever a store has other views than these. So a migration must not read a view.
 package migrations
 
-import "embed"
+import (
+	"embed"
+	"hash/crc32"
+	"io/fs"
+	"strings"
+	"sync"
+)
 
 // Files are the migrations, numbered from 1 without gaps.
 //
-//go:embed *.sql
+//go:embed 0*.sql
 var Files embed.FS
+
+//go:embed views
+var viewFiles embed.FS
+
+// A View is a name and the query behind it.
+type View struct{ Name, SQL string }
+
+// Views are in order of name. SQLite looks for what a view reads only when it is used.
+var Views = sync.OnceValue(func() (views []View) {
+	files, _ := fs.ReadDir(viewFiles, "views")
+	for _, file := range files {
+		text, _ := viewFiles.ReadFile("views/" + file.Name())
+		views = append(views, View{Name: strings.TrimSuffix(file.Name(), ".sql"), SQL: string(text)})
+	}
+	return views
+})
+
+// ViewSQL is the query behind one view.
+func ViewSQL(name string) string {
+	text, _ := viewFiles.ReadFile("views/" + name + ".sql")
+	return string(text)
+}
+
+// ViewsChecksum identifies the views. A store keeps it as its user_version.
+var ViewsChecksum = sync.OnceValue(func() int32 {
+	sum := crc32.NewIEEE()
+	for _, view := range Views() {
+		_, _ = sum.Write([]byte(view.SQL))
+	}
+	return int32(sum.Sum32())
+})

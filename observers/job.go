@@ -3,6 +3,9 @@ package observers
 import (
 	"context"
 	"time"
+
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/secret"
 )
 
 // A Request says how the jobs that are asked for will be run.
@@ -16,36 +19,47 @@ type Request struct {
 	Every     time.Duration // the interval of the server's schedule
 	InPassing bool          // for another command, which needs the answer now
 
-	Parallel int               // how many machines at once; 32 when zero
-	Secrets  map[string]string // by the names of their variables, without STATE_SECRET_
+	Parallel int // how many machines at once; the default when zero
+	Secrets  secret.Values
 
 	// Progress, if set, is called as each machine's results are stored.
 	Progress func(machinesDone, machines int)
+}
+
+// DefaultParallel is how many machines are worked on at once, unless the user says otherwise.
+const DefaultParallel = 32
+
+// Parallelism is what the user gave, or the default for 0 or less.
+func Parallelism(given int) int {
+	if given <= 0 {
+		return DefaultParallel
+	}
+	return given
 }
 
 // A Job is one thing to look at. Jobs run side by side.
 type Job struct {
 	Subject string
 
-	// Settings spells all else that the job was made from. A server starts the job again when that changes.
+	// Settings encodes all else that the job was made from. A server starts the job again when that changes.
 	Settings string
 
-	// Look makes one run. What it can't see is in the report, and is no error. A job with nothing to look at just
+	// Poll makes one run. What it can't see is in the report, and is no error. A job with nothing to look at just
 	// now returns neither.
-	Look func(ctx context.Context) (Report, error)
+	Poll func(ctx context.Context) (Report, error)
 
 	// Last makes it wait for the jobs that are run with it, since it reads what they store.
 	Last bool
 
 	// Watch, if set, follows the subject until ctx ends, and reports each thing that it stores. A server uses it in
-	// place of Look.
+	// place of Poll.
 	Watch func(ctx context.Context, report func(Report)) error
 
-	// These say when a server looks again.
+	// These say when a server polls again.
 	Every      time.Duration // its own interval when zero
 	AfterError time.Duration // as after any other round when zero
 	AfterEdit  bool          // at once when the manifest has changed
-	MayOverlap bool          // when the interval is over, even if the last look isn't
+	MayOverlap bool          // when the interval is over, even if the last poll isn't
 }
 
 // A Report is what one run saw.
@@ -55,15 +69,15 @@ type Report interface {
 
 // A Summary is what the reports of all observers have in common.
 type Summary struct {
-	Run      int64    `json:"run"`
-	Kind     string   `json:"kind"`
-	Outcome  Outcome  `json:"outcome"`
-	Detail   string   `json:"detail"`  // one line, as the runs view has it
-	Failing  int      `json:"failing"` // how many things it saw to be wrong
-	Warnings []string `json:"warnings"`
+	Run      int64          `json:"run"`
+	Kind     string         `json:"kind"`
+	Outcome  ledger.Outcome `json:"outcome"`
+	Detail   string         `json:"detail"`  // one line, as the runs view has it
+	Failing  int            `json:"failing"` // how many things it saw to be wrong
+	Warnings []string       `json:"warnings"`
 }
 
-// Summary lets an observer with no more to tell use a Summary as its report.
+// Summary lets an observer with no more to report use a Summary as its report.
 func (s Summary) Summary() Summary { return s }
 
 // A Round is one report of a job that a server runs, or one error in its place.
@@ -74,6 +88,6 @@ type Round struct {
 	Err     error
 	Took    time.Duration // zero for a watch
 
-	// Turned says that the outcome isn't that of the last report, or the error isn't the one just before.
-	Turned bool
+	// Changed says that the outcome isn't that of the last report, or the error isn't the one just before.
+	Changed bool
 }

@@ -1,20 +1,18 @@
-// Package observers says what an observer is, and keeps the runs of observers and applies: one row each, and a lock
-// so that runs from cron don't pile up. The observers themselves are in host and cd.
+// Package observers says what an observer is. The observers themselves are in the packages beneath, and poll runs them.
 package observers
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"log/slog"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/manifest"
 )
 
 // An Observer looks at one kind of thing, and stores what it sees. It never changes what it looks at.
 //
-// An implementation embeds Base, which has a default for all but Traits and Jobs. A later release may add methods,
-// each with a default there.
+// An implementation embeds Base, which has a default for all but Traits and Jobs.
 type Observer interface {
 	Traits() Traits
 
@@ -22,27 +20,20 @@ type Observer interface {
 	Jobs(ctx context.Context, store *db.Store, request Request) ([]Job, error)
 
 	// Subjects names what it is expected to keep fresh. Status, metrics and doctor show how fresh each one is.
-	Subjects(tx *sql.Tx) ([]string, error)
+	Subjects(tx *db.Tx) []string
 
 	// Gauges returns its metrics, beyond those of its runs.
-	Gauges(tx *sql.Tx) ([]Gauge, error)
+	Gauges(tx *db.Tx) []Gauge
 
 	// Probes returns what doctor should try, to learn whether observing would work.
 	Probes(ctx context.Context, examination Examination) ([]Probe, error)
 
 	// Prune drops its old history, but never what it last saw.
-	Prune(tx *sql.Tx, options PruneOptions) (Pruned, error)
+	Prune(tx *db.Tx, options PruneOptions) Pruned
 
 	// Log says in a server's log how a round of one of its jobs went.
 	Log(log *slog.Logger, round Round)
-
-	hasBase
 }
-
-// hasBase can be satisfied only by embedding Base.
-type hasBase interface{ embedsBase() }
-
-var _ hasBase = Base{}
 
 // Traits are what never changes about an observer.
 type Traits struct {
@@ -60,25 +51,23 @@ const Everything = "all"
 // Base is what every Observer embeds. It has no subjects, gauges, probes or history.
 type Base struct{}
 
-func (Base) embedsBase() {}
-
 // Subjects returns none.
-func (Base) Subjects(*sql.Tx) ([]string, error) { return nil, nil }
+func (Base) Subjects(*db.Tx) []string { return nil }
 
 // Gauges returns none.
-func (Base) Gauges(*sql.Tx) ([]Gauge, error) { return nil, nil }
+func (Base) Gauges(*db.Tx) []Gauge { return nil }
 
 // Probes returns none.
 func (Base) Probes(context.Context, Examination) ([]Probe, error) { return nil, nil }
 
 // Prune drops nothing.
-func (Base) Prune(*sql.Tx, PruneOptions) (Pruned, error) { return Pruned{}, nil }
+func (Base) Prune(*db.Tx, PruneOptions) Pruned { return Pruned{} }
 
 // Log writes a line whenever a job ends otherwise than it did before.
 func (Base) Log(log *slog.Logger, round Round) {
 	log = log.With("kind", round.Kind, "subject", round.Subject)
 	switch {
-	case !round.Turned:
+	case !round.Changed:
 	case errors.Is(round.Err, ErrBusy):
 		log.Info("another run is observing")
 	case round.Err != nil:
@@ -114,8 +103,8 @@ type Examination struct {
 	HasManifest bool      // on disk or in the store
 
 	// Manifest is the one on disk, which counts for more than the one that the store last loaded. It is nil if there
-	// is none, or it has errors. Only the observers of this module can look into it.
-	Manifest any
+	// is none, or it has errors.
+	Manifest *manifest.Manifest
 }
 
 // A Probe tries one thing, and stores nothing. Many run at once.
@@ -139,12 +128,12 @@ func Problem(subject, detail, cure string) Finding {
 
 // PruneOptions say what to drop of all that ended before a time.
 type PruneOptions struct {
-	Before  string // as the store spells a time
+	Before  string // as the store formats a time
 	Deploys bool   // and syncs
 
-	// MostSpans, unless it is 0, keeps a transaction small enough for a disk that is nearly full. Prune is then called
+	// MaxSpans, unless it is 0, keeps a transaction small enough for a disk that is nearly full. Prune is then called
 	// again until it drops fewer.
-	MostSpans int64
+	MaxSpans int64
 }
 
 // Pruned counts the rows that an observer dropped.

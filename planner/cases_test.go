@@ -75,7 +75,7 @@ func (c storedCase) check(t *testing.T) {
 func summary(phase planner.Phase) string {
 	reasons := map[string]string{}
 	for _, step := range phase.Steps {
-		reasons[step.ID] = step.Reason
+		reasons[step.ID.String()] = step.Reason
 	}
 	return fmt.Sprint(phase.Phase, reasons, phase.Composites)
 }

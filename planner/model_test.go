@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/planner"
 )
 
@@ -238,7 +239,7 @@ func (m *model) step(unit instance) planner.Step {
 			cmp.Compare(m.causeID(a), m.causeID(b)),
 		)
 	})
-	step := planner.Step{ID: m.graph.id(unit.Name), Reason: best.reason}
+	step := planner.Step{ID: ledger.UnitID(m.graph.id(unit.Name)), Reason: best.reason}
 	if best.cause != project {
 		step.Cause = new(m.causeID(best))
 	}

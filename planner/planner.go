@@ -3,16 +3,14 @@ package planner
 import (
 	"cmp"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/hex"
 	"hash"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 )
 
 // A Plan is a list of phases. The same store gives the same plan.
@@ -23,6 +21,12 @@ type Plan struct {
 	Digest    string   `json:"digest"` // over the steps, their specs and the machines' addresses
 	Phases    []Phase  `json:"phases"`
 	Warnings  []string `json:"warnings"`
+
+	Dependents []Dependent `json:"dependents"`
+	Knowledge  Knowledge   `json:"knowledge"`
+	Departed   []Departed  `json:"departed"` // machines that it leaves as they are
+
+	unseen []ledger.UnitID // those that Knowledge counts
 }
 
 // A Phase is steps in order of wave, then id. Its composites are their ancestors.
@@ -34,75 +38,88 @@ type Phase struct {
 
 // A Step is one unit with what to do to it, and why. Steps of one wave are independent.
 type Step struct {
-	ID        string  `json:"id"`
-	Parent    *string `json:"parent"`
-	Machine   *string `json:"machine"`
-	Type      string  `json:"type"`
-	Wave      int     `json:"wave"`
-	Action    string  `json:"action"`
-	Condition string  `json:"condition"`
-	Reason    string  `json:"reason"`
-	Cause     *string `json:"cause"`
-	Verdict   *string `json:"verdict"`
-	Detail    *string `json:"detail"`
-	CheckedAt *string `json:"checked_at"`
-	OldHash   *string `json:"old_hash"` // of the recorded spec; nil without a record
-	NewHash   *string `json:"new_hash"` // of the wanted one; nil for a destroy
+	ID        ledger.UnitID    `json:"id"`
+	Parent    *string          `json:"parent"`
+	Machine   *string          `json:"machine"`
+	Type      string           `json:"type"`
+	Wave      int              `json:"wave"`
+	Action    ledger.Action    `json:"action"`
+	Condition ledger.Condition `json:"condition"`
+	Reason    string           `json:"reason"`
+	Cause     *string          `json:"cause"`
+	Verdict   *string          `json:"verdict"`
+	Detail    *string          `json:"detail"`
+	CheckedAt *string          `json:"checked_at"`
+	OldHash   *string          `json:"old_hash"` // of the recorded spec; nil without a record
+	NewHash   *string          `json:"new_hash"` // of the wanted one; nil for a destroy
+
+	Removes []string `json:"removes,omitempty"` // what its edit drops, and state made
+
+	ChangedFacts []ledger.FactChange `json:"changed_facts,omitempty"` // those behind its edit
 }
-
-func (s *Step) does(action ledger.Action) bool { return ledger.Action(s.Action) == action }
-
-func (s *Step) is(condition ledger.Condition) bool { return ledger.Condition(s.Condition) == condition }
 
 // Build plans from one snapshot of the store, and touches no host. It refuses a plan that would
 // destroy a protected unit, or that couldn't build again what it destroys.
-func Build(sqlTx *sql.Tx, options Options) (*Plan, error) {
-	var plan *Plan
-	err := withSelection(sqlTx, options, func(tx *txn.Tx, s *selection) error {
-		plan = s.plan(tx)
-		plan.Warnings = s.warnings(tx, plan)
-		return s.refusal(tx, plan)
-	})
+func Build(tx *db.Tx, options Options) (*Plan, error) {
+	s, err := newSelection(tx, options)
 	if err != nil {
+		return nil, err
+	}
+	plan := s.plan(tx)
+	plan.Knowledge, plan.unseen = s.knowledge(tx, plan)
+	plan.Departed = s.departed
+	nameChangedFacts(tx, plan)
+	plan.Warnings = s.warnings(tx, plan)
+	if err := s.refusal(tx, plan); err != nil {
 		return nil, err
 	}
 	return plan, nil
 }
 
 // Reach returns the ids of the units whose condition could shape the plan: what to observe first.
-func Reach(sqlTx *sql.Tx, options Options) (ids []string, err error) {
-	err = withSelection(sqlTx, options, func(tx *txn.Tx, s *selection) error {
-		if s.builds() {
-			s.Dependencies = "all"
-			s.Children = "all"
-			s.Ghosts = "ignore"
-			s.toObserve = true
-		}
-		ids = txn.All[string](s.query(tx, "selected_ids.sql"))
-		return nil
-	})
-	return ids, err
+func Reach(tx *db.Tx, options Options) ([]ledger.UnitID, error) {
+	s, err := newSelection(tx, options)
+	if err != nil {
+		return nil, err
+	}
+	return s.reach(tx), nil
+}
+
+func (s selection) reach(tx *db.Tx) []ledger.UnitID {
+	if s.builds() {
+		s.Dependencies = "all"
+		s.Children = "all"
+		s.toObserve = true
+	}
+	return db.All[ledger.UnitID](s.query(tx, "selected_ids.sql"))
 }
 
 // plan selects the steps. What others claim can be told only once it is known what is destroyed, so where that
 // turns a destroy into a forget, it selects again with that bound.
-func (s *selection) plan(tx *txn.Tx) *Plan {
+func (s *selection) plan(tx *db.Tx) *Plan {
 	plan := &Plan{Format: 1, Operation: s.Operation, Targets: append([]string{}, s.Targets...)}
-	plan.Phases, plan.Digest = s.phases(tx)
+	var hasher *digester
+	plan.Phases, hasher = s.phases(tx)
 	s.weighRemovals(tx, plan)
 	if len(s.claimed) > 0 {
-		plan.Phases, plan.Digest = s.phases(tx)
+		plan.Phases, hasher = s.phases(tx)
 	}
+	s.weighDrops(tx, plan, hasher)
+	plan.noteCutOff(tx)
+	plan.Dependents = s.dependents(tx, plan, hasher)
+	plan.Digest = hex.EncodeToString(hasher.Sum(nil))
 	return plan
 }
 
 // weighRemovals finds the destroys that would have nothing to remove, and what stays since it may not be ours.
-func (s *selection) weighRemovals(tx *txn.Tx, plan *Plan) {
-	ids := plan.ids(func(_ string, step *Step) bool { return step.does(ledger.Destroy) || step.does(ledger.Forget) })
+func (s *selection) weighRemovals(tx *db.Tx, plan *Plan) {
+	ids := plan.ids(func(_ string, step *Step) bool {
+		return step.Action == ledger.Destroy || step.Action == ledger.Forget
+	})
 	if len(ids) == 0 {
 		return
 	}
-	destroys := map[string]bool{}
+	destroys := map[ledger.UnitID]bool{}
 	for _, id := range plan.doing(ledger.Destroy) {
 		destroys[id] = true
 	}
@@ -113,8 +130,8 @@ func (s *selection) weighRemovals(tx *txn.Tx, plan *Plan) {
 		if removal.Nothing && destroys[u.ID] {
 			s.claimed = append(s.claimed, u.ID)
 		}
-		if doubt := removal.Doubt(); doubt != "" {
-			s.doubts.add("%s: %s; to remove that, run `%s` first", u.ID, doubt, removal.DestroyCommand())
+		if unsure := removal.UnsureDetail(); unsure != "" {
+			s.leftBehind.add("%s: %s; to remove that, run `%s` first", u.ID, unsure, removal.DestroyCommand())
 		}
 	}
 }
@@ -134,25 +151,26 @@ type digester struct {
 	line   []byte
 }
 
-func (d *digester) add(tx *txn.Tx, r *stepRow) {
+func (d *digester) add(tx *db.Tx, r *stepRow) {
 	const login = `SELECT json_array(address, endpoint ->> 'user', endpoint ->> 'sudo') FROM host WHERE key = ?`
 	if _, isKnown := d.logins[r.Host]; !isKnown {
-		d.logins[r.Host], _ = txn.First[string](tx.Query(login, r.Host))
+		d.logins[r.Host], _ = db.First[string](tx.Query(login, r.Host))
 	}
 	none := "none"
 	d.line = strconv.AppendInt(d.line[:0], int64(r.Wave), 10)
 	for _, part := range []string{
-		r.Phase, r.Action, r.ID, *cmp.Or(r.OldHash, &none), *cmp.Or(r.NewHash, &none), d.logins[r.Host], r.Setting,
+		r.Phase, string(r.Action), r.ID.String(), *cmp.Or(r.OldHash, &none),
+		*cmp.Or(r.NewHash, &none), d.logins[r.Host], r.Setting,
 	} {
 		d.line = append(append(d.line, part...), 0)
 	}
 	_, _ = d.Write(d.line)
 }
 
-func (s *selection) phases(tx *txn.Tx) (phases []Phase, digest string) {
+func (s *selection) phases(tx *db.Tx) (phases []Phase, hasher *digester) {
 	phases = []Phase{}
-	hasher := digester{Hash: sha256.New(), logins: map[int64]string{}}
-	for r := range txn.Rows[stepRow](s.query(tx, "steps.sql")) {
+	hasher = &digester{Hash: sha256.New(), logins: map[int64]string{}}
+	for r := range db.Rows[stepRow](s.query(tx, "steps.sql")) {
 		hasher.add(tx, &r)
 		if len(phases) == 0 || phases[len(phases)-1].Phase != r.Phase {
 			phases = append(phases, Phase{Phase: r.Phase})
@@ -166,15 +184,15 @@ func (s *selection) phases(tx *txn.Tx) (phases []Phase, digest string) {
 	for i := range phases {
 		phases[i].Composites = ancestors(phases[i].Steps)
 	}
-	return phases, hex.EncodeToString(hasher.Sum(nil))
+	return phases, hasher
 }
 
 // ancestors reads them off the ids, which are paths.
 func ancestors(steps []Step) []string {
 	paths := map[string]bool{}
 	for _, step := range steps {
-		for above := parentOf(step.ID); above != "" && !paths[above]; above = parentOf(above) {
-			paths[above] = true
+		for above := step.ID.Parent(); above != "" && !paths[above.String()]; above = above.Parent() {
+			paths[above.String()] = true
 		}
 	}
 	sorted := slices.AppendSeq([]string{}, maps.Keys(paths))
@@ -182,11 +200,9 @@ func ancestors(steps []Step) []string {
 	return sorted
 }
 
-func parentOf(id string) string { return id[:max(0, strings.LastIndexByte(id, '/'))] }
-
 // ids lists the steps that meet a test.
-func (p *Plan) ids(meets func(phase string, step *Step) bool) []string {
-	var ids []string
+func (p *Plan) ids(meets func(phase string, step *Step) bool) []ledger.UnitID {
+	var ids []ledger.UnitID
 	for _, phase := range p.Phases {
 		for i := range phase.Steps {
 			if meets(phase.Phase, &phase.Steps[i]) {
@@ -197,10 +213,10 @@ func (p *Plan) ids(meets func(phase string, step *Step) bool) []string {
 	return ids
 }
 
-func (p *Plan) doing(action ledger.Action) []string {
-	return p.ids(func(_ string, step *Step) bool { return step.does(action) })
+func (p *Plan) doing(action ledger.Action) []ledger.UnitID {
+	return p.ids(func(_ string, step *Step) bool { return step.Action == action })
 }
 
-func (p *Plan) inPhase(name string) []string {
+func (p *Plan) inPhase(name string) []ledger.UnitID {
 	return p.ids(func(phase string, _ *Step) bool { return phase == name })
 }

@@ -1,13 +1,14 @@
 package planner_test
 
 import (
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
 	"github.com/state/state/planner"
@@ -67,8 +68,9 @@ func explainRecursiveSteps(t *testing.T, p *fixture.Project, statement string) (
 }
 
 func readsWholeTable(detail string) bool {
-	// r is the one row that is being followed, target is read once, into a set, and former is one ghost's list.
-	if detail == "SCAN r" || detail == "SCAN target" || strings.HasPrefix(detail, "SCAN former VIRTUAL") {
+	// r is the one row that is being followed, and former is one ghost's list. The others are read once, into a set.
+	name, _, _ := strings.Cut(strings.TrimPrefix(detail, "SCAN "), " ")
+	if slices.Contains([]string{"r", "former", "target", "departed"}, name) {
 		return false
 	}
 	return strings.HasPrefix(detail, "SCAN") || strings.Contains(detail, "AUTOMATIC")
@@ -97,7 +99,7 @@ func TestShownSQLGivesTheSameStepsInSQLite3(t *testing.T) {
 
 // shownSQL is what `plan --show-sql` prints.
 func shownSQL(t *testing.T, p *fixture.Project, options planner.Options) (statement string) {
-	err := p.Store.Read(t.Context(), func(tx *sql.Tx) (err error) {
+	err := p.Store.Read(t.Context(), func(tx *db.Tx) (err error) {
 		statement, err = planner.SQL(tx, options)
 		return err
 	})

@@ -1,7 +1,6 @@
 package planner_test
 
 import (
-	"database/sql"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
 	"github.com/state/state/planner"
@@ -76,13 +76,13 @@ func checkShuffled(t *testing.T, twin *fixture.Project, plan *planner.Plan, opti
 // checkOrder holds that a step comes after all that it needs, or in a destroy before.
 func checkOrder(t *testing.T, g graph, phase planner.Phase) {
 	for _, step := range phase.Steps {
-		needs := g.needs(nameOf(step.ID))
+		needs := g.needs(nameOf(step.ID.String()))
 		for _, other := range phase.Steps {
 			inOrder := other.Wave < step.Wave
 			if phase.Phase == "destroy" {
 				inOrder = other.Wave > step.Wave
 			}
-			if needs[other.ID] && !inOrder {
+			if needs[other.ID.String()] && !inOrder {
 				t.Errorf("%s: %s is in wave %d, and needs %s of wave %d",
 					phase.Phase, step.ID, step.Wave, other.ID, other.Wave)
 			}
@@ -93,14 +93,14 @@ func checkOrder(t *testing.T, g graph, phase planner.Phase) {
 // checkChain holds that a step has an unbroken chain from a target.
 func checkChain(t *testing.T, p *fixture.Project, step planner.Step, options planner.Options) {
 	var chain []planner.Link
-	err := p.Store.Read(t.Context(), func(tx *sql.Tx) (err error) {
-		chain, err = planner.Why(tx, step.ID, options)
+	err := p.Store.Read(t.Context(), func(tx *db.Tx) (err error) {
+		chain, err = planner.Why(tx, step.ID.String(), options)
 		return err
 	})
 	if err != nil || len(chain) == 0 {
 		t.Fatalf("%s has no chain: %v", step.ID, err)
 	}
-	if !slices.Contains(options.Targets, chain[0].ID) || chain[len(chain)-1].ID != step.ID {
+	if !slices.Contains(options.Targets, chain[0].ID) || chain[len(chain)-1].ID != step.ID.String() {
 		t.Fatalf("the chain doesn't lead from a target to %s: %+v", step.ID, chain)
 	}
 	for i, link := range chain[1:] {
@@ -120,7 +120,7 @@ func checkConverges(t *testing.T, p *fixture.Project) {
 			outcome = "destroyed"
 		}
 		for _, step := range phase.Steps {
-			p.Record(outcome, step.ID)
+			p.Record(outcome, step.ID.String())
 		}
 	}
 	plan, err = p.Plan(planner.Options{})

@@ -107,7 +107,7 @@ func compareWithModel(t *testing.T, p *fixture.Project, g graph, options planner
 	}
 }
 
-// describe spells out all that the model decides.
+// describe lists all that the model decides.
 func describe(phases []planner.Phase) string {
 	var text strings.Builder
 	for _, phase := range phases {

@@ -7,16 +7,19 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/txn"
 )
 
 //go:embed sql
 var files embed.FS
 
 // read returns a .sql file, with each line "-- include FILE" replaced by that file.
-func read(name string) string {
+func (s *selection) read(name string) string {
+	if name == "junctions.sql" && s.lacksJunctions {
+		name = "no_junctions.sql" // which compiles faster
+	}
 	source, err := files.ReadFile("sql/" + name)
 	if err != nil {
 		panic(err)
@@ -24,7 +27,7 @@ func read(name string) string {
 	var text strings.Builder
 	for line := range strings.Lines(string(source)) {
 		if included, ok := strings.CutPrefix(strings.TrimSpace(line), "-- include "); ok {
-			line = read(included)
+			line = s.read(included)
 		}
 		text.WriteString(line)
 	}
@@ -42,29 +45,26 @@ var rulesOf = map[string]string{
 // A selection is an operation's rules with their options, ready to be given an ending.
 type selection struct {
 	Options
-	targetIDs []string
-	toObserve bool     // it is for --refresh
-	claimed   []string // units of which others claim all that a destroy would remove
-	doubts    warnings // of what clean-up leaves since it may not be ours
+	targetIDs  []string
+	departed   []Departed      // those that aren't named, and so stay as they are
+	toObserve  bool            // it is for --refresh
+	claimed    []ledger.UnitID // units of which others claim all that a destroy would remove
+	leftBehind warnings        // of what clean-up leaves since it may not be ours
 
 	lacksJunctions bool
 }
 
-func withSelection(sqlTx *sql.Tx, options Options, work func(*txn.Tx, *selection) error) error {
+func newSelection(tx *db.Tx, options Options) (*selection, error) {
 	if err := options.Validate(); err != nil {
-		return err
+		return nil, err
 	}
-	return txn.Within(sqlTx, func(tx *txn.Tx) error {
-		s := &selection{Options: options.withDefaults()}
-		s.lacksJunctions = !tx.Query(`SELECT 1 FROM instance WHERE key < 0`).Exists()
-		if err := s.resolveTargets(tx); err != nil {
-			return err
-		}
-		return work(tx, s)
-	})
+	s := &selection{Options: options.withDefaults()}
+	s.lacksJunctions = !tx.Query(`SELECT 1 FROM instance WHERE key < 0`).Exists()
+	s.departed = s.unnamedDeparted(tx)
+	return s, s.resolveTargets(tx)
 }
 
-func (s *selection) resolveTargets(tx *txn.Tx) error {
+func (s *selection) resolveTargets(tx *db.Tx) error {
 	keys, unmatched := ledger.Resolve(tx, s.Targets)
 	if err := errors.Join(unmatched, ledger.CheckBoundary(tx, s.Machines, s.Tags)); err != nil || len(keys) == 0 {
 		return err
@@ -74,7 +74,7 @@ func (s *selection) resolveTargets(tx *txn.Tx) error {
 		IsUnit bool
 	}
 	const query = `SELECT i.id, i.is_unit FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value ORDER BY i.id`
-	for t := range txn.Rows[target](tx.Query(query, txn.JSON(keys))) {
+	for t := range db.Rows[target](tx.Query(query, db.JSON(keys))) {
 		if s.Operation == Preview && !t.IsUnit {
 			return refusal.Invalid.Errorf("preview takes exactly one unit, and %s is a composite", t.ID)
 		}
@@ -88,27 +88,28 @@ func (s *selection) resolveTargets(tx *txn.Tx) error {
 }
 
 func (s *selection) statement(ending string) string {
-	parts := []string{read("target.sql"), read(rulesOf[s.Operation]), read("bounded.sql"), read(ending)}
+	parts := []string{s.read("target.sql"), s.read(rulesOf[s.Operation]), s.read("bounded.sql"), s.read(ending)}
 	return "WITH RECURSIVE\n" + strings.Join(parts, "\n")
 }
 
 func (s *selection) parameters() []sql.NamedArg {
 	return []sql.NamedArg{
 		sql.Named("operation", s.Operation),
-		sql.Named("targets", txn.JSON(s.targetIDs)),
+		sql.Named("targets", db.JSON(s.targetIDs)),
 		sql.Named("whole_project", len(s.Targets) == 0),
 		sql.Named("dependencies", s.Dependencies),
 		sql.Named("children", s.Children),
 		sql.Named("ghosts", s.Ghosts),
 		sql.Named("cascade", !s.NoCascade),
-		sql.Named("machines", txn.JSON(s.Machines)),
-		sql.Named("tags", txn.JSON(s.Tags)),
+		sql.Named("machines", db.JSON(s.Machines)),
+		sql.Named("departed", db.JSON(s.departedNames())),
+		sql.Named("tags", db.JSON(s.Tags)),
 		sql.Named("to_observe", s.toObserve),
-		sql.Named("claimed", txn.JSON(s.claimed)),
+		sql.Named("claimed", db.JSON(s.claimed)),
 	}
 }
 
-func (s *selection) bind(tx *txn.Tx, statement string) txn.Query {
+func (s *selection) bind(tx *db.Tx, statement string) db.Query {
 	var args []any
 	for _, parameter := range s.parameters() {
 		args = append(args, parameter)
@@ -116,26 +117,23 @@ func (s *selection) bind(tx *txn.Tx, statement string) txn.Query {
 	return tx.Query(statement, args...)
 }
 
-func (s *selection) query(tx *txn.Tx, ending string) txn.Query {
-	statement := s.statement(ending)
-	if s.lacksJunctions {
-		statement = strings.Replace(statement, read("junctions.sql"), read("no_junctions.sql"), 1)
-	}
-	return s.bind(tx, statement)
+func (s *selection) query(tx *db.Tx, ending string) db.Query {
+	return s.bind(tx, s.statement(ending))
 }
 
 // SQL returns one self-contained statement whose rows are the plan's steps, in order, each with its phase.
-func SQL(sqlTx *sql.Tx, options Options) (statement string, err error) {
-	err = withSelection(sqlTx, options, func(tx *txn.Tx, s *selection) error {
-		s.plan(tx) // to learn what is claimed
-		var literals []string
-		for _, parameter := range s.parameters() {
-			literals = append(literals, ":"+parameter.Name, literalOf(parameter)+" /* "+parameter.Name+" */")
-		}
-		statement = strings.TrimSpace(strings.NewReplacer(literals...).Replace(s.statement("steps.sql"))) + ";\n"
-		return nil
-	})
-	return statement, err
+func SQL(tx *db.Tx, options Options) (string, error) {
+	s, err := newSelection(tx, options)
+	if err != nil {
+		return "", err
+	}
+	s.plan(tx)               // to learn what is claimed
+	s.lacksJunctions = false // the statement may be run after another load
+	var literals []string
+	for _, parameter := range s.parameters() {
+		literals = append(literals, ":"+parameter.Name, literalOf(parameter)+" /* "+parameter.Name+" */")
+	}
+	return strings.TrimSpace(strings.NewReplacer(literals...).Replace(s.statement("steps.sql"))) + ";\n", nil
 }
 
 func literalOf(parameter sql.NamedArg) string {

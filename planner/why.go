@@ -2,11 +2,10 @@ package planner
 
 import (
 	"cmp"
-	"database/sql"
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 )
 
 // A Link is one rule of a chain: ID is selected, or opened, for Reason by Cause.
@@ -17,15 +16,15 @@ type Link struct {
 }
 
 // Why returns the shortest chain of rules from a target to a unit. It is empty if the plan has no step for that.
-func Why(sqlTx *sql.Tx, id string, options Options) (chain []Link, err error) {
-	chain = []Link{}
-	err = withSelection(sqlTx, options, func(tx *txn.Tx, s *selection) error {
-		if slices.Contains(txn.All[string](s.query(tx, "selected_ids.sql")), id) {
-			chain = s.derivations(tx).shortest(fact{id: id})
-		}
-		return nil
-	})
-	return chain, err
+func Why(tx *db.Tx, id string, options Options) ([]Link, error) {
+	s, err := newSelection(tx, options)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(db.All[string](s.query(tx, "selected_ids.sql")), id) {
+		return []Link{}, nil
+	}
+	return s.derivations(tx).shortest(fact{id: id}), nil
 }
 
 // A fact is that a unit is selected, that one unit pulled in another, or that a composite is open.
@@ -50,7 +49,7 @@ type reason struct {
 // A passage is a junction, as one rule passes through it.
 type passage struct{ junction, reason string }
 
-// derivations hold the reasons for each fact. Those that come through a junction are spelt out only when the search
+// derivations hold the reasons for each fact. Those that come through a junction are expanded only when the search
 // gets there, and only once: after that, all the units behind it have been reached.
 type derivations struct {
 	reasons map[fact][]reason
@@ -59,14 +58,14 @@ type derivations struct {
 	passedToSelect, passedToOpen map[passage]bool
 }
 
-func (s *selection) derivations(tx *txn.Tx) *derivations {
+func (s *selection) derivations(tx *db.Tx) *derivations {
 	d := &derivations{
 		reasons:        map[fact][]reason{},
 		causes:         map[passage][]*string{},
 		passedToSelect: map[passage]bool{},
 		passedToOpen:   map[passage]bool{},
 	}
-	for r := range txn.Rows[reason](s.query(tx, "all_reasons.sql")) {
+	for r := range db.Rows[reason](s.query(tx, "all_reasons.sql")) {
 		if r.IsJunction {
 			through := passage{r.ID, r.Reason}
 			d.causes[through] = append(d.causes[through], r.Cause)
@@ -103,8 +102,8 @@ func compareReasons(a, b reason) int {
 		strings.Compare(a.Reason, b.Reason))
 }
 
-// spelt gives a fact's reasons with units for causes, in order.
-func (d *derivations) spelt(f fact, passed map[passage]bool) (all []reason) {
+// expanded gives a fact's reasons with units for causes, in order.
+func (d *derivations) expanded(f fact, passed map[passage]bool) (all []reason) {
 	for _, r := range slices.SortedFunc(slices.Values(d.reasons[f]), compareReasons) {
 		if !r.CauseIsJunction {
 			all = append(all, r)
@@ -130,13 +129,13 @@ func (d *derivations) of(f fact) (ways []derivation) {
 	case f.pulledBy != "":
 		return []derivation{{fact{id: f.pulledBy}, Link{ID: f.id, Reason: f.reason, Cause: &f.pulledBy}}}
 	case f.openFor != "":
-		for _, r := range d.spelt(f, d.passedToOpen) {
+		for _, r := range d.expanded(f, d.passedToOpen) {
 			pull := fact{id: r.ID, pulledBy: *r.Cause, reason: r.Reason}
 			ways = append(ways, derivation{pull, Link{ID: f.id, Reason: "opened", Cause: &r.ID}})
 		}
 		return ways
 	}
-	for _, r := range d.spelt(f, d.passedToSelect) {
+	for _, r := range d.expanded(f, d.passedToSelect) {
 		ways = append(ways, derivation{r.premise(), r.Link})
 	}
 	return ways

@@ -1,6 +1,6 @@
 -- One application's timeline of commits, syncs, deploys, health and gaps, oldest first.
 -- Commits are those that its deploys brought, and need --git.
--- param name (text): The application, as name or namespace/name, or a glob of one.
+-- param name (app): The application, as name or namespace/name, or a glob of one.
 -- param since (time, optional): Only what happened from then on.
 -- include chosen-apps
 , app AS MATERIALIZED (

@@ -1,24 +1,27 @@
 package queries
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/state/state/db"
+	"github.com/state/state/db/reader"
+	"github.com/state/state/internal/refusal/suggest"
 	"github.com/state/state/internal/selector"
-	"github.com/state/state/internal/suggest"
 )
 
 // Bind gives each parameter its value: the given one, read as its type, or its default.
-func (q Query) Bind(given map[string]string, now time.Time) (map[string]db.Value, error) {
+func (q Query) Bind(given map[string]string, now time.Time) (map[string]reader.Value, error) {
 	if q.broken != nil {
 		return nil, q.broken
 	}
-	values := map[string]db.Value{}
+	values := map[string]reader.Value{}
 	for _, p := range q.Parameters {
 		value, err := p.valueFrom(given, now)
 		if err != nil {
@@ -30,17 +33,17 @@ func (q Query) Bind(given map[string]string, now time.Time) (map[string]db.Value
 		for name, text := range given {
 			values[name] = infer(text)
 		}
-		return values, nil
+		return values, q.checkTimes(values, now)
 	}
 	if err := q.rejectUndeclared(given); err != nil {
 		return nil, err
 	}
 	for _, p := range q.Parameters {
-		if p.Required && values[p.Name].Kind == db.Null {
+		if p.Required && values[p.Name].Kind == reader.Null {
 			return nil, fmt.Errorf("%s needs the parameter %s, as in -p %[2]s=VALUE: %s", q.Name, p.Name, p.Description)
 		}
 	}
-	return values, q.checkWindow(values, given, now)
+	return values, cmp.Or(q.checkWindow(values, given, now), q.checkTimes(values, now))
 }
 
 func (q Query) rejectUndeclared(given map[string]string) error {
@@ -58,7 +61,7 @@ func (q Query) rejectUndeclared(given map[string]string) error {
 }
 
 // checkWindow refuses a window that is empty by mistake. One day at both ends means that day.
-func (q Query) checkWindow(values map[string]db.Value, given map[string]string, now time.Time) error {
+func (q Query) checkWindow(values map[string]reader.Value, given map[string]string, now time.Time) error {
 	since := string(values["since"].Bytes)
 	until := string(values["until"].Bytes)
 	endsAtATime := slices.ContainsFunc(q.Parameters, func(p Parameter) bool {
@@ -68,10 +71,8 @@ func (q Query) checkWindow(values map[string]db.Value, given map[string]string, 
 		return nil
 	}
 	untilText, bounded := given["until"]
-	day, _ := ParseTime(untilText, now)
-	isWholeDay := day.Format(time.TimeOnly) == "00:00:00" && !strings.Contains(untilText, ":")
-	if since == until && isWholeDay {
-		lastSecond := day.AddDate(0, 0, 1).Add(-time.Second)
+	start, _ := time.Parse(time.RFC3339, since)
+	if lastSecond, isWholeDay := WholeDay(start, untilText, now); isWholeDay {
 		values["until"] = timeValue(lastSecond)
 		return nil
 	}
@@ -82,68 +83,70 @@ func (q Query) checkWindow(values map[string]db.Value, given map[string]string, 
 }
 
 // infer takes text for a number only if that is exactly how the number is written, so 007 and 1.10 stay text.
-func infer(text string) db.Value {
+func infer(text string) reader.Value {
 	integer, err := strconv.ParseInt(text, 10, 64)
 	if err == nil && strconv.FormatInt(integer, 10) == text {
-		return db.Value{Kind: db.Integer, Int: integer}
+		return reader.Value{Kind: reader.Integer, Int: integer}
 	}
 	float, err := strconv.ParseFloat(text, 64)
 	if err == nil && strings.Contains(text, ".") && strconv.FormatFloat(float, 'f', -1, 64) == text {
-		return db.Value{Kind: db.Real, Float: float}
+		return reader.Value{Kind: reader.Real, Float: float}
 	}
-	return textValue(text)
+	return reader.TextOf(text)
 }
 
 // valueFrom is the given value, or else the default, or else NULL.
-func (p Parameter) valueFrom(given map[string]string, now time.Time) (db.Value, error) {
+func (p Parameter) valueFrom(given map[string]string, now time.Time) (reader.Value, error) {
 	if text, ok := given[p.Name]; ok {
 		return p.read(text, now)
 	}
 	if p.Default != nil {
 		return p.read(*p.Default, now)
 	}
-	return db.Value{Kind: db.Null}, nil
+	return reader.Value{Kind: reader.Null}, nil
 }
 
-func (p Parameter) read(text string, now time.Time) (db.Value, error) {
+func (p Parameter) read(text string, now time.Time) (reader.Value, error) {
 	switch p.Type {
 	case "int":
 		number, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
 		if err != nil {
-			return db.Value{}, fmt.Errorf("%q is not a whole number", text)
+			return reader.Value{}, fmt.Errorf("%q is not a whole number", text)
 		}
-		return db.Value{Kind: db.Integer, Int: number}, nil
+		return reader.Value{Kind: reader.Integer, Int: number}, nil
 	case "real":
 		number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 		if err != nil {
-			return db.Value{}, fmt.Errorf("%q is not a number", text)
+			return reader.Value{}, fmt.Errorf("%q is not a number", text)
 		}
-		return db.Value{Kind: db.Real, Float: number}, nil
+		return reader.Value{Kind: reader.Real, Float: number}, nil
 	case "time":
 		at, err := ParseTime(text, now)
 		return timeValue(at), err
 	case "duration":
 		length, ok := parseAgo(strings.ToLower(text))
 		if !ok || strings.Contains(text, "M") { // 6M may mean months
-			return db.Value{}, fmt.Errorf("%q is not a duration: give 12h, 30d or 1y", text)
+			return reader.Value{}, fmt.Errorf("%q is not a duration: give 12h, 30d or 1y", text)
 		}
-		return db.Value{Kind: db.Integer, Int: int64(length.Seconds())}, nil
+		return reader.Value{Kind: reader.Integer, Int: int64(length.Seconds())}, nil
 	}
 	if p.isSelector {
 		terms, err := selector.Parse(text)
-		return textValue(terms.JSON()), err
+		return reader.TextOf(terms.JSON()), err
+	}
+	if p.isVersion && text != "" && !versionForm().MatchString(text) {
+		return reader.Value{}, fmt.Errorf("%q is not a version, such as 3.5.1 or 1:3.5.1-1", text)
 	}
 	if p.choices != nil && !slices.Contains(p.choices, text) {
-		return db.Value{}, fmt.Errorf("%q is not one of %s", text, strings.Join(p.choices, ", "))
+		return reader.Value{}, fmt.Errorf("%q is not one of %s", text, strings.Join(p.choices, ", "))
 	}
-	return textValue(text), nil
+	return reader.TextOf(text), nil
 }
 
-func textValue(text string) db.Value {
-	return db.Value{Kind: db.Text, Bytes: []byte(text)}
-}
+// versionForm is what dpkg, rpm and apk all begin a version with, and the characters that any of them allows.
+var versionForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+:)?\d[\w.+~^-]*$`) })
 
-// timeValue spells a time as the store does.
-func timeValue(at time.Time) db.Value {
-	return textValue(at.UTC().Format(time.RFC3339))
+// timeValue formats a time as the store does.
+func timeValue(at time.Time) reader.Value {
+	return reader.TextOf(at.UTC().Format(time.RFC3339))
 }

@@ -1,22 +1,8 @@
 -- All that depends on a unit or an app, across hosts and clusters.
 -- via is the least of its own dependencies that lies in the radius.
--- param id (text): A unit's id, a path, a composite, a glob, or a CD Application's name.
+-- param id (unit): A unit's id, a path, a composite, a glob, or a CD Application's name.
 WITH RECURSIVE origin(key) AS (
-  SELECT key FROM instance
-  WHERE +key > 0 AND (
-        id = :id
-     OR id > :id || '@' AND id < :id || 'A'
-     OR id > :id || '/' AND id < :id || '0'
-     OR family = :id
-     OR id GLOB :id)
-  UNION
-  SELECT i.key
-  FROM instance i
-  JOIN state s ON s.instance = i.key
-  JOIN spec ON spec.hash = s.wanted_spec
-  WHERE i.type = 'application'
-    AND :id IN (spec.body ->> '$.fields.name',
-                (spec.body ->> '$.fields.namespace') || '/' || (spec.body ->> '$.fields.name'))
+-- include named-units
 ), radius(key) AS (
   SELECT key FROM origin
   UNION

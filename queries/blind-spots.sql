@@ -1,6 +1,7 @@
 -- Which machines, units and clusters we haven't been able to see, and for how long.
 -- since is when each was last seen or, for a unit, when its unknowns began. It is NULL for what was never seen.
 -- param stale (time, default 24h): Also list what no observer has looked at since then.
+-- rests on: nothing
 WITH blind(kind, subject, why, since) AS (
   SELECT 'cluster', name,
          CASE WHEN outcome = 'unknown' THEN detail

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/txn"
 )
 
 var factQueries = []string{
@@ -51,7 +51,7 @@ func TestKnownAnswersOnOtherFacts(t *testing.T) {
 		{"authorized_keys", "keyed", `{"fingerprint": "F"}`},
 		{"authorized_keys", "gone", `{"fingerprint": "G"}`},
 	}
-	testbed.Must(t, txn.Write(t.Context(), p.Store, func(tx *txn.Tx) error {
+	testbed.Must(t, p.Store.Write(t.Context(), func(tx *db.Tx) error {
 		tx.Exec(`INSERT INTO fact_machine (key, name) VALUES (1, 'a')`)
 		for i, row := range rows {
 			tx.Exec(`INSERT INTO fact_item VALUES (?, ?, ?, ?, '', '', 0)`, i, row[0], row[1], row[2])

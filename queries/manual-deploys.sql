@@ -1,6 +1,7 @@
 -- Deploys that CD didn't start by itself, newest first, with revision, message and who.
 -- param since (time, optional): Only those from then on.
--- param name (text, optional): Only applications that match this glob.
+-- param name (app, optional): Only applications that match this glob.
+-- rests on: deploys
 -- include chosen-apps
 SELECT d.deployed_at, a.cluster, a.namespace, a.name, d.revision,
        (SELECT message FROM sync
@@ -9,5 +10,6 @@ SELECT d.deployed_at, a.cluster, a.namespace, a.name, d.revision,
        d.initiated_by AS who
 FROM deploy d
 CROSS JOIN chosen a ON a.key = d.application
-WHERE d.deployed_at >= coalesce(:since, '') AND NOT d.automated AND (:name IS NULL OR a.name GLOB :name)
+WHERE d.deployed_at >= coalesce(:since, '') AND NOT d.automated
+  AND (:name IS NULL OR a.name GLOB :name OR instr(:name, '/') AND a.namespace || '/' || a.name GLOB :name)
 ORDER BY d.deployed_at DESC

@@ -1,8 +1,8 @@
 -- All that is wrong or can't be seen, root causes first.
--- param kind (text, optional): Only this kind.
+-- param kind (kind, optional): Only this kind.
 -- param subject (text, optional): Only subjects that match this glob.
--- param machine (text, optional): Only this machine.
--- param cluster (text, optional): Only this cluster.
+-- param machine (machine, optional): Only this machine, or those that match a glob.
+-- param cluster (cluster, optional): Only this cluster, or those that match a glob.
 -- param beneath (text, optional): Only what the problem with this subject explains, directly or not.
 WITH RECURSIVE problem AS MATERIALIZED (SELECT * FROM problems),
 explained(subject) AS (
@@ -12,9 +12,9 @@ explained(subject) AS (
 )
 SELECT kind, subject, since, detail, caused_by
 FROM problem
-WHERE (:kind IS NULL OR kind = :kind)
+WHERE (:kind IS NULL OR kind GLOB :kind)
   AND (:subject IS NULL OR subject GLOB :subject)
-  AND (:machine IS NULL OR machine = :machine)
-  AND (:cluster IS NULL OR cluster = :cluster)
+  AND (:machine IS NULL OR machine GLOB :machine)
+  AND (:cluster IS NULL OR cluster GLOB :cluster)
   AND (:beneath IS NULL OR caused_by IN explained)
 ORDER BY caused_by IS NOT NULL, NOT unseen, kind, subject

@@ -7,7 +7,8 @@
 -- param label (text, default env): The label that tells the stages apart.
 -- param order (text, default dev,test,qa,stag,pre,prod): How the stages' values begin, in order. Others follow by name.
 -- param since (time, optional): Only the changes from then on.
--- param name (text, optional): Only applications that match this glob.
+-- param name (staged-app, optional): Only applications that match this glob.
+-- judged by: everything
 -- include chosen-apps
 , labelled AS (
   SELECT a.*, l.value AS stage, '-' || a.name || '-' AS words, '-' || l.value || '-' AS stage_word

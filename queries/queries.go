@@ -5,7 +5,8 @@
 //	-- Any further notes.
 //	-- param since (time, default 24h): What the parameter means.
 //
-// A parameter's type is text, int, real, time, duration (bound as seconds), selector, or choices such as pass|fail.
+// A parameter's type is text, int, real, time, duration (bound as seconds), selector, version, a NameType,
+// or choices such as pass|fail.
 // It has a default, is optional and then NULL, or is required.
 //
 // The line "-- include chosen-apps" ends the comments of a query on applications. It stands for the parameters that
@@ -13,6 +14,7 @@
 package queries
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -23,14 +25,39 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/suggest"
+	"github.com/state/state/db/reader"
+	"github.com/state/state/internal/refusal/suggest"
 )
 
 //go:embed *.sql
 var shipped embed.FS
 
 //go:embed parts/chosen-apps.sql
-var chosenApps string
+var chosenAppsSQL string
+
+// NamedUnitsSQL gives the keys of the instances that the parameter id names.
+//
+//go:embed parts/named-units.sql
+var NamedUnitsSQL string
+
+// parts are what a line "-- include NAME" stands for.
+var parts = map[string]string{
+	"chosen-apps":       chosenAppsSQL,
+	"named-units":       NamedUnitsSQL,
+	"units-then":        reader.UnitsThenSQL,
+	"applications-then": reader.ApplicationsThenSQL,
+}
+
+func withParts(sql string) string {
+	var whole strings.Builder
+	for line := range strings.Lines(sql) {
+		if name, isInclude := strings.CutPrefix(strings.TrimSpace(line), "-- include "); isInclude {
+			line = cmp.Or(parts[name], line)
+		}
+		whole.WriteString(line)
+	}
+	return whole.String()
+}
 
 // A Query is a saved query.
 type Query struct {
@@ -41,19 +68,23 @@ type Query struct {
 	SQL         string      `json:"sql"`
 	Path        *string     `json:"path"` // of a user's own
 
-	broken error // it spoils no other query, so it is told only when this one is run
+	judgedBy []string // the parameters that together say what the answer is about, if not the usual ones
+	restsOn  []string // the views whose gaps count, if not all that it reads
+	broken   error    // it spoils no other query, so it is reported only when this one is run
 }
 
 // A Parameter is a saved query's :name.
 type Parameter struct {
-	Name        string  `json:"name"`
-	Type        string  `json:"type"`
-	Default     *string `json:"default"`
-	Required    bool    `json:"required"`
-	Description string  `json:"description"`
+	Name        string   `json:"name"`
+	Type        string   `json:"type"`
+	Default     *string  `json:"default"`
+	Required    bool     `json:"required"`
+	Description string   `json:"description"`
+	Of          NameType `json:"of,omitempty"` // what its text names
 
 	choices    []string
 	isSelector bool
+	isVersion  bool
 }
 
 // Catalogue returns the shipped queries and those in dir, which may be empty or missing, in order
@@ -107,12 +138,13 @@ func (q Query) Reread() Query {
 const brokenMark = "broken: "
 
 func (q *Query) parse(text string) error {
-	q.SQL = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
-	q.SQL = strings.Replace(q.SQL, "\n-- include chosen-apps\n", "\n"+chosenApps, 1)
+	q.SQL = withParts(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
 	for number, line := range strings.Split(q.SQL, "\n") {
 		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "--")
 		comment = strings.TrimSpace(comment)
 		declaration, isParameter := strings.CutPrefix(comment, "param ")
+		judges, isJudgedBy := strings.CutPrefix(comment, "judged by:")
+		views, isRestsOn := strings.CutPrefix(comment, "rests on:")
 		switch {
 		case comment == "":
 		case !isComment:
@@ -123,6 +155,10 @@ func (q *Query) parse(text string) error {
 				return fmt.Errorf("%d: %w", number+1, err)
 			}
 			q.Parameters = append(q.Parameters, parameter)
+		case isRestsOn:
+			q.restsOn = strings.Fields(strings.ReplaceAll(views, ",", " "))
+		case isJudgedBy:
+			q.judgedBy = strings.Fields(strings.ReplaceAll(judges, ",", " "))
 		case q.Description == "":
 			q.Description = comment
 		default:
@@ -144,14 +180,7 @@ func parseParameter(declaration string) (Parameter, error) {
 		Type:        strings.TrimSpace(typeName),
 		Description: strings.TrimLeft(description, ": "),
 	}
-	if strings.Contains(p.Type, "|") {
-		p.choices = strings.Split(p.Type, "|")
-		p.Type = "text"
-	}
-	if p.Type == "selector" {
-		p.isSelector = true
-		p.Type = "text"
-	}
+	p.readTextType()
 	rule = strings.TrimSpace(rule)
 	if value, ok := strings.CutPrefix(rule, "default "); ok {
 		p.Default = &value
@@ -160,9 +189,28 @@ func parseParameter(declaration string) (Parameter, error) {
 	knownRule := p.Default != nil || p.Required || rule == "optional"
 	if !opened || !closed || !slices.Contains(parameterTypes, p.Type) || !knownRule {
 		return p, fmt.Errorf("want `-- param NAME (TYPE, default VALUE): meaning`, "+
-			"where TYPE is text, int, real, time, duration or selector, not %q", declaration)
+			"where TYPE is text, int, real, time, duration, selector, version, "+
+			"machine, cluster, role, app, project, kind "+
+			"or unit, not %q", declaration)
 	}
 	return p, nil
+}
+
+// readTextType is for the types that are bound as text.
+func (p *Parameter) readTextType() {
+	switch {
+	case strings.Contains(p.Type, "|"):
+		p.choices = strings.Split(p.Type, "|")
+	case p.Type == "selector":
+		p.isSelector = true
+	case p.Type == "version":
+		p.isVersion = true
+	case slices.Contains(nameTypes, NameType(p.Type)):
+		p.Of = NameType(p.Type)
+	default:
+		return
+	}
+	p.Type = "text"
 }
 
 // Choose returns the saved query that a single word names, and takes anything else for SQL.
@@ -193,3 +241,9 @@ func ChooseFrom(text string, catalogue func() ([]Query, error)) (Query, error) {
 	}
 	return Query{}, fmt.Errorf("there is no saved query %q%s (`state query --list` shows them)", name, hint)
 }
+
+// IsSaved tells a saved query from plain SQL.
+func (q Query) IsSaved() bool { return q.Name != "" }
+
+// IsShipped is true of a saved query that comes with state.
+func (q Query) IsShipped() bool { return q.IsSaved() && q.Path == nil }

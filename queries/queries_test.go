@@ -113,8 +113,8 @@ func TestKnownAnswers(t *testing.T) {
 		"cluster-skew": {
 			want: "web|prod|3|staging|2",
 		},
-		"dora": {
-			want: "default|2|0|0.0|1||0||0.5|0|0; " +
+		"dora": { // their controllers look stopped, so "none" isn't known
+			want: "default|2|||1||0||0.5|0|; " +
 				"shop|2|1|0.333|1|120.0|2||0.5|0|0",
 		},
 		"app": {
@@ -154,7 +154,7 @@ func TestKnownAnswers(t *testing.T) {
 		}
 	}
 	p.Want("stuck-apps", "", "longer_than=3h")
-	p.Want("dora", "shop|1|1|0.5|1||2||0.0||0", "label=team", "since=4h")
+	p.Want("dora", "shop|1|1|0.5|1||2||0.0||", "label=team", "since=4h")
 	p.Want("blast-radius", "edge@localhost|task|localhost|undeployed|api", "id=web")
 }
 
@@ -195,9 +195,9 @@ func wantBlindSpots(t *testing.T, p *fixture.Project) {
 	}
 }
 
-func TestEverySpellingOfATime(t *testing.T) {
+func TestEveryFormOfATime(t *testing.T) {
 	now := time.Date(2026, 1, 8, 12, 0, 0, 0, time.FixedZone("", 2*60*60))
-	for want, spellings := range map[string][]string{
+	for want, forms := range map[string][]string{
 		"2026-01-07T10:00:00Z": {
 			"24h", "1d", "-24h", "1440m", " 23h60m ago",
 			"2026-01-07 12:00", "2026-01-07T12:00:00", "2026-01-07t10:00:00.5z",
@@ -207,7 +207,7 @@ func TestEverySpellingOfATime(t *testing.T) {
 		"2026-01-06T22:00:00Z": {"2026-01-07", "yesterday"},
 		"":                     {"", "7", "d", "01/02/2026", "2026-13-01", "soon", "10:00", "nand", "6M", "0"},
 	} {
-		for _, text := range spellings {
+		for _, text := range forms {
 			at, err := queries.ParseTime(text, now)
 			if got := at.UTC().Format(time.RFC3339); want == "" && err == nil || want != "" && got != want {
 				t.Errorf("%q is %s (%v), want %s", text, got, err, want)

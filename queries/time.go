@@ -10,9 +10,9 @@ import (
 // ParseTime reads now, today, yesterday, a time ago such as 24h or 7d, a date, or a date and time
 // with a space or a T. Without a zone it is in now's.
 func ParseTime(text string, now time.Time) (time.Time, error) {
-	spelt := strings.ToUpper(strings.Join(strings.Fields(text), " "))
+	normalized := strings.ToUpper(strings.Join(strings.Fields(text), " "))
 	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
-	switch spelt {
+	switch normalized {
 	case "NOW":
 		return now, nil
 	case "TODAY":
@@ -20,11 +20,11 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	case "YESTERDAY":
 		return today.AddDate(0, 0, -1), nil
 	}
-	isAmbiguous := strings.Contains(text, "M") || spelt == "0" // 6M may mean months
-	if ago, ok := parseAgo(strings.ToLower(spelt)); ok && !isAmbiguous {
+	isAmbiguous := strings.Contains(text, "M") || normalized == "0" // 6M may mean months
+	if ago, ok := parseAgo(strings.ToLower(normalized)); ok && !isAmbiguous {
 		return now.Add(-ago), nil
 	}
-	if at, ok := parseDate(spelt, now.Location()); ok {
+	if at, ok := parseDate(normalized, now.Location()); ok {
 		return at, nil
 	}
 	const examples = "24h, 7d, 2026-01-05, 2026-01-05 10:00 or 2026-01-05T10:00:00Z"

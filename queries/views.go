@@ -3,6 +3,7 @@ package queries
 import (
 	_ "embed"
 	"strings"
+	"sync"
 )
 
 // views.txt has a line "VIEW: meaning" for each view, and beneath it an indented one for each column.
@@ -24,7 +25,7 @@ type Column struct {
 }
 
 // Views describes every view, with its columns in order.
-func Views() []View {
+var Views = sync.OnceValue(func() []View {
 	var views []View
 	for line := range strings.Lines(viewText) {
 		name, description, found := strings.Cut(strings.TrimSpace(line), ": ")
@@ -38,4 +39,4 @@ func Views() []View {
 		}
 	}
 	return views
-}
+})

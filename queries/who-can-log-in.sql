@@ -1,7 +1,7 @@
 -- Each way into an account that has a shell and hasn't expired: a key, or a password.
 -- A locked password doesn't stop a key. It doesn't know which of these sshd allows.
 -- param user (text, optional): Only this account.
--- param machine (text, optional): Only this machine.
+-- param machine (machine, optional): Only this machine, or those that match a glob.
 WITH way AS (
   SELECT machine, user, 'key' AS how, type, fingerprint, comment FROM authorized_keys
   UNION ALL
@@ -11,8 +11,8 @@ WITH way AS (
 ),
 closed AS MATERIALIZED (
   SELECT machine, name FROM users
-  WHERE (expired OR shell GLOB '*/nologin' OR shell GLOB '*/false') AND (:machine IS NULL OR machine = :machine)
+  WHERE (expired OR shell GLOB '*/nologin' OR shell GLOB '*/false') AND (:machine IS NULL OR machine GLOB :machine)
 )
 SELECT * FROM way
-WHERE (machine, user) NOT IN closed AND (:user IS NULL OR user = :user) AND (:machine IS NULL OR machine = :machine)
+WHERE (machine, user) NOT IN closed AND (:user IS NULL OR user = :user) AND (:machine IS NULL OR machine GLOB :machine)
 ORDER BY machine, user, how, fingerprint

@@ -39,7 +39,7 @@ func TestAcrossShowsEachViewAsTheUnionOfTheSites(t *testing.T) {
 	p.across(joined).ends(0, "\n2\n")
 	p.across("select site from machines where reachable = '0'").ends(0, "site\nold\n")
 	p.across("--at", "now", "select * from units where site = 'us'").ends(0, "us,us-up@localhost,localhost,fail")
-	p.across("select * from packages").ends(0, "site,machine,", "eu: the answer may lack rows")
+	p.across("select * from packages").ends(0, "site,machine,", "the packages of localhost at eu: not gathered yet")
 	for _, view := range queries.Views() {
 		p.across("select * from "+view.Name+" limit 0").ends(0, "site,"+view.Columns[0].Name+",")
 	}
@@ -60,17 +60,17 @@ func TestAcrossRunsEverySavedQuery(t *testing.T) {
 			case parameter.Required && parameter.Type == "time":
 				args = append(args, "-p", parameter.Name+"=now")
 			case parameter.Required:
-				args = append(args, "-p", parameter.Name+"=web")
+				args = append(args, "-p", parameter.Name+"=*")
 			}
 		}
 		if output := p.across(args...).ends(0); !regexp.MustCompile(`(?m)^site,`).MatchString(output) {
 			t.Errorf("%s has no column site:\n%s", query.Name, output)
 		}
 	}
-	p.across("drift", "--exit-code").ends(2, "\nus,us-up@localhost,", "\nold,")
+	p.across("drift", "--exit-code").ends(3, "\nus,us-up@localhost,", "\nold,", "at old")
 	p.across("cluster-skew", "-p", "a=eu-1", "-p", "b=us-1").ends(0, "\n,web,eu-1,"+testbed.Commit("a")+",us-1,")
 	p.across("blast-radius", "-p", "id=edge/site").ends(0, "\nold,edge/run@localhost,")
-	p.across("blast-radius", "-p", "id=nowhere").ends(1, "no such unit")
+	p.across("blast-radius", "-p", "id=nowhere").ends(1, "knows no unit")
 
 	p.manifest("resources: {}")
 	p.write("queries/sizes.sql", "-- Units by site.\nselect site, count(*) from units where site > 'p' group by site")

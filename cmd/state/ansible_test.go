@@ -48,13 +48,34 @@ func TestTheRoleAndItsManifestDoTheSame(t *testing.T) {
 	ours.wantFile("shop/web1/reloads.log", "reloaded\n")
 }
 
+func TestTheExampleOnADebianAndADnfHost(t *testing.T) {
+	t.Parallel()
+	p := ansibleExample(t)
+	debian, rocky := testbed.StartChroot(t, "gnu", ""), testbed.StartChroot(t, "dnf", "")
+	p.onHost(rocky, asRocky)
+	p.editManifest("\nresources:", "\nmachines:\n"+
+		"  web1: {"+debian.Machine(t, "root")+"}\n  web2: {"+rocky.Machine(t, "root")+"}\nresources:")
+	p.run(0, "apply --yes")
+	p.run(0, "plan --refresh --exit-code")
+
+	workers := p.rows("select 2 * value from facts where machine = 'web1' and name = 'cpus'")
+	for host, want := range map[*testbed.Chroot]string{
+		debian: "port = 8080\nworkers = " + workers + "\nuser = www-data\npeer = web2\n",
+		rocky:  "port = 9090\nworkers = " + workers + "\nuser = apache\npeer = web1\n",
+	} {
+		if got := p.onHost(host, "cat shop/*/conf/shop.conf"); got != want {
+			t.Errorf("the config is\n%s\nwant\n%s", got, want)
+		}
+	}
+}
+
 func TestComingFromAnsible(t *testing.T) {
 	t.Parallel()
-	r := reader{project: ansibleExample(t)}
+	r := learner{project: ansibleExample(t)}
 	text := page(t, "docs/ansible.md")
 	shown := []string{
 		"roles/shop/tasks/main.yml", "roles/shop/handlers/main.yml", "roles/shop/templates/shop.conf.j2",
-		"inventory.ini", "state.yaml", "shop.conf.j2", "watcher/state.yaml",
+		"inventory.ini", "state.yaml", "roles/shop/defaults/main.yml", "watcher/state.yaml",
 	}
 	for _, file := range shown {
 		if !strings.Contains(text, r.read(file)) {

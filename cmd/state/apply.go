@@ -16,9 +16,10 @@ import (
 
 type applyCmd struct {
 	planFlags
-	Yes    bool `short:"y" help:"Don't ask."`
-	Force  bool `help:"Run each step, whatever its check says."`
-	Serial *int `placeholder:"N" help:"Finish N machines before the next N, and stop at the first batch with a failure."`
+	Refresh bool `default:"true" negatable:"" help:"First observe what the plan could select. With --no-refresh, trust the store."`
+	Yes     bool `short:"y" help:"Don't ask."`
+	Force   bool `help:"Run each step, whatever its check says."`
+	Serial  *int `placeholder:"N" help:"Finish N machines before the next N, and stop at the first batch with a failure."`
 
 	Expect     *string `placeholder:"DIGEST" help:"Change nothing, and exit 1, unless the plan has this digest."`
 	AllowOlder bool    `help:"Apply also where the journal is stamped with a commit that this checkout lacks."`
@@ -26,9 +27,9 @@ type applyCmd struct {
 }
 
 func (applyCmd) Help() string {
-	return `Each step is checked first, and skipped if it passes. Examples:
+	return `It observes first, and then plans, asks and runs. Examples:
 
-  state apply --refresh
+  state apply
   state apply edge --serial 1 --yes
   state apply --expect "$reviewed" --reason 'rotate the keys' --yes
   state apply preview edge/site@web1    # the diff against the host's file`
@@ -38,7 +39,7 @@ func (c applyCmd) Run(e *env) error {
 	e.stopOnSignal()
 	progress := &stepProgress{env: e}
 	result, err := e.service.Apply(e.ctx, service.ApplyOptions{
-		PlanOptions: c.planOptions(e),
+		PlanOptions: c.planOptions(e, c.Refresh),
 		Force:       c.Force,
 		Serial:      c.Serial,
 		Expect:      c.Expect,
@@ -58,12 +59,12 @@ func (c applyCmd) Run(e *env) error {
 	if result == nil {
 		return err
 	}
-	return cmp.Or(err, c.show(e, result), exitFor(result.Standing(), false))
+	return cmp.Or(err, c.show(e, result), exitFor(result.ExitStatus(), false))
 }
 
 func (c applyCmd) show(e *env, result *service.ApplyResult) error {
 	if result.Preview != nil {
-		return e.showPlan(result.Preview, c.Verbose)
+		return e.showPlan(result.Preview, c.Verbose, true)
 	}
 	return e.report(result.Summary, func() {
 		e.warn(result.Warnings...)
@@ -130,9 +131,9 @@ func (p *stepProgress) expect(plan *planner.Plan) {
 func (p *stepProgress) show(step apply.Result) {
 	screen := p.env.stderr
 	if step.Outcome == "" {
-		p.running = append(p.running, step.ID)
+		p.running = append(p.running, step.ID.String())
 	} else {
-		p.running = slices.DeleteFunc(p.running, func(id string) bool { return id == step.ID })
+		p.running = slices.DeleteFunc(p.running, func(id string) bool { return id == step.ID.String() })
 		p.ended++
 		screen.Progress("")
 		screen.Step(step)

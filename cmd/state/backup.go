@@ -1,8 +1,8 @@
 package main
 
 import (
-	"github.com/state/state/internal/render"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
 )
 
 type backupCmd struct {

@@ -15,8 +15,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/state/state/db"
-	"github.com/state/state/internal/problemkind"
+	"github.com/state/state/internal/ledger/problemkind"
 	"github.com/state/state/internal/testbed"
 )
 
@@ -114,7 +113,7 @@ func TestABrokenManifestShowsWhereNothingIsObserved(t *testing.T) {
 
 func TestTheKindsOfProblemAreThoseOfTheViewAndEachHasOneAlert(t *testing.T) {
 	t.Parallel()
-	view, err := os.ReadFile(fmt.Sprintf("../../migrations/%05d_problems.sql", db.Format()))
+	view, err := os.ReadFile("../../migrations/schema.sql")
 	testbed.Must(t, err)
 	rules, err := os.ReadFile("../../examples/prometheus/alerts.yaml")
 	testbed.Must(t, err)

@@ -236,6 +236,7 @@ resources:
 	shop.Deploy(commitB).Health = "Progressing"
 	kube.Put(shop)
 	p.await("select health from applications where name = 'shop'", "Progressing")
+	p.await("select action from applies where outcome is null", "wait")
 	p.wantFile("after", "(missing)")
 	shop.Health = "Healthy"
 	kube.Put(shop)
@@ -248,9 +249,9 @@ func testLandedWaits(t *testing.T, kube *testbed.Kube) {
 	gated := testbed.NewApp("gated").Deploy(commitA).Compare(commitB, "OutOfSync")
 	kube.Put(gated)
 	p := clusterProject(t, kube, "", nil)
-	p.run(2, "landed bbbbbbb gated --wait 100ms", "not landed")
+	p.run(2, "landed --stale-after 0 bbbbbbb gated --wait 100ms", "not landed")
 	p.run(3, "landed aaaaaaa gated --kubeconfig viewer", "could not observe")
-	waiting := p.start("landed", commitB, "argocd/gated", "--wait", "5m")
+	waiting := p.start("landed", commitB, "argocd/gated", "--wait", "5m", "--stale-after", "0")
 	kube.Put(gated.Deploy(commitB))
 	waiting.ends(0, "live and Healthy")
 }
@@ -272,7 +273,7 @@ func testWatch(t *testing.T, kube *testbed.Kube) {
 
 	kube.Stop()
 	p.await("select outcome from runs where outcome is not null order by run desc limit 1", "unknown")
-	testbed.Eventually(t, "the watch lets others look", func() bool {
+	testbed.Eventually(t, "the watch lets others poll", func() bool {
 		return exitCodeOf(p.start("observe", "cd").Wait()) == 3
 	})
 	p.run(0, "observe cd --watch", "another run is still at work")

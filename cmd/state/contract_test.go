@@ -9,11 +9,13 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/state/state/internal/apply"
+	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/service/upkeep"
 	"github.com/state/state/internal/testbed"
-	"github.com/state/state/internal/upkeep"
+	"github.com/state/state/observers/poll"
 	"github.com/state/state/queries"
 )
 
@@ -40,8 +42,8 @@ var jsonResults = []struct {
 	value   any
 }{
 	{"init", service.InitResult{}},
-	{"load", service.LoadResult{}},
-	{"observe", service.Observation{}},
+	{"load", load.Result{}},
+	{"observe", poll.Observation{}},
 	{"observe--changes", []report.Change{}},
 	{"plan", service.PlanResult{}},
 	{"plan--show-sql", service.PlanSQL{}},
@@ -74,16 +76,18 @@ func writeCommands(text *strings.Builder, node *kong.Node) {
 	}
 }
 
-// writeSavedQueries runs each one on a project of one unit, for the names of its columns.
+// writeSavedQueries runs each one on a project of one unit and one app, for the names of its columns.
 func writeSavedQueries(t *testing.T, text *strings.Builder) {
 	p := newProject(t, "resources: {x: {type: task, command: x}}")
+	p.write("apps.json", testbed.Listing(testbed.NewApp("x")))
 	p.run(0, "load")
+	p.run(0, "observe cd --from apps.json --stale-after 0")
 	for _, q := range queries.Catalogue("") {
 		args := []string{"query", "-o", "csv", q.Name}
 		for _, parameter := range q.Parameters {
 			fmt.Fprintln(text, "parameter", q.Name, parameter.Name, parameter.Type)
 			if parameter.Required {
-				args = append(args, "-p", parameter.Name+"=x")
+				args = append(args, "-p", parameter.Name+"=*")
 			}
 		}
 		header, _, _ := strings.Cut(p.start(args...).ends(0), "\n")

@@ -46,7 +46,7 @@ func (p *project) applyOnceNothingIsAlive() {
 	testbed.Eventually(p.t, "an apply finds no earlier run alive", func() bool {
 		apply := p.start("apply", "--refresh", "--yes")
 		err := apply.Wait()
-		if err != nil && !strings.Contains(apply.output.String(), "still alive") {
+		if err != nil && !strings.Contains(apply.output.String(), "lock is held") {
 			p.t.Fatalf("%v\n%s", err, &apply.output)
 		}
 		return err == nil
@@ -80,7 +80,7 @@ func TestRestartSurvivesAKillAtEachPoint(t *testing.T) {
 			apply.signal(syscall.SIGKILL).ends(-1)
 			if !strings.Contains(point, "check") {
 				p.want("select count(*) from units where condition = 'failed'", "1")
-				p.run(1, "apply --yes", "still alive")
+				p.run(1, "apply --yes", "lock is held", "through its process")
 			}
 			p.shell("rm hold-*")
 			p.applyOnceNothingIsAlive()
@@ -258,4 +258,18 @@ func TestRandomHistoriesConverge(t *testing.T) {
 			w.wantEveryClaimedFile()
 		})
 	}
+}
+
+func TestAStepIsNotCalledFailedUntilItsApplyHasDied(t *testing.T) {
+	p := drifted(t)
+	p.write("hold-before-write", "")
+	apply := p.start("apply", "--yes")
+	p.awaitFile("at-before-write")
+	p.want("select condition from units where id = 'conf@localhost'", "applying")
+	p.want("select count(*) from problems where kind = 'failed-apply'", "0")
+	p.run(0, "status", "1 applying")
+	apply.signal(syscall.SIGKILL).ends(-1)
+	p.want("select subject from problems where kind = 'failed-apply'", "conf@localhost")
+	p.shell("rm hold-*")
+	p.applyOnceNothingIsAlive()
 }

@@ -13,5 +13,5 @@ func (doctorCmd) Help() string {
 func (doctorCmd) Run(e *env) error {
 	diagnosis := e.service.Doctor(e.ctx)
 	err := e.report(diagnosis, func() { e.stdout.Findings(diagnosis) })
-	return cmp.Or(err, exitFor(diagnosis.Standing(), false))
+	return cmp.Or(err, exitFor(diagnosis.ExitStatus(), false))
 }

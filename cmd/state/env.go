@@ -15,9 +15,10 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/state/state/internal/environment"
-	"github.com/state/state/internal/render"
+	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/internal/secret"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
 )
 
 // An env is what every command runs in. Results go to stdout; progress and warnings go to stderr.
@@ -101,7 +102,16 @@ func (e *env) findProjectFor(command any) error {
 	case *queryCmd: // it can't write, so it needn't look up who is asking
 		return e.findProject(service.Config{})
 	}
-	return e.findProject(service.Config{Actor: environment.Actor(), Secrets: environment.Secrets()})
+	return e.findProject(service.Config{Actor: actor(), Secrets: secret.FromVariables(os.Environ())})
+}
+
+// actor is $STATE_ACTOR, or else user@host.
+func actor() string {
+	if actor := os.Getenv("STATE_ACTOR"); actor != "" {
+		return actor
+	}
+	host, _ := os.Hostname()
+	return cmp.Or(os.Getenv("SUDO_USER"), transport.LocalLogin()) + "@" + host
 }
 
 // findProject sets e.service, on the manifest and the store that the global flags name.

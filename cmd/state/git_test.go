@@ -57,14 +57,17 @@ func TestGitShowsWhatCDHasNotNoticed(t *testing.T) {
 	p.run(0, "observe cd --from apps.json --git", "can't ask https://git.example.com/none.git", "--git-local")
 	p.want("select name, behind from applications where head_revision is not null order by name",
 		"branch|1; default|1; pinned|0; range|0; tag|0")
+	p.want("select subject from problems where kind = 'unreadable' order by 1",
+		"file/argocd/helper; file/argocd/local; file/argocd/missing; file/argocd/option")
 	p.wantFile("ran", "(missing)")
 	if asked := strings.Count(p.read("trace"), "git ls-remote"); asked != 2 {
 		t.Errorf("git was asked %d times about two repositories", asked)
 	}
 	p.run(0, "observe cd --from apps.json --git-local")
 	p.want("select head_revision from applications where name = 'local'", commits[2])
+	p.want("select count(*) from problems where kind = 'unreadable'", "3")
 
-	// A look without git knows no head, and doesn't restart the clock of an app that is stuck.
+	// An observation without git knows no head, and doesn't restart the clock of an app that is stuck.
 	testbed.Run(t, "sqlite3", p.path(".local/state/state/state.db"),
 		"update application set behind_since = '2026-01-01T00:00:00Z' where behind")
 	p.run(0, "observe cd --from apps.json")
@@ -105,12 +108,12 @@ func TestLandedChoosesAppsAndDoesNotWaitInVain(t *testing.T) {
 		testbed.NewApp("shop-api").Deploy(commitB), testbed.NewApp("shop-web").Deploy(commitB),
 		failed.Compare(commitB, "OutOfSync"))
 	p.write("apps.json", strings.Replace(listing, `"team": "shop"`, `"team": "shop", "tier": "api"`, 1))
-	const landed = "landed --from apps.json bbbbbbb "
+	const landed = "landed --stale-after 0 --from apps.json bbbbbbb "
 	p.run(0, landed+"shop-*", "shop-api", "shop-web")
 	p.run(0, landed+"-l tier=api", "shop-api")
 	p.run(2, landed+"-l team=shop,tier!=api", "shop-web", "the hook failed")
 	p.run(2, landed+"search --wait 1h", "the hook failed")
-	p.run(3, "landed --from apps.json ccccccc shop-api --wait 1ms", "gave up after waiting for 1ms")
+	p.run(3, "landed --stale-after 0 --from apps.json ccccccc shop-api --wait 1ms", "gave up after waiting for 1ms")
 	p.run(1, landed+"shop-* cart-*", "cart-*")
 	p.run(1, landed+"-l tier=db", "tier=db")
 	p.run(1, landed+"-l ==", "not a label selector")
@@ -122,10 +125,11 @@ func TestLandedNeverAnswersFromALaterListingThanItWasGiven(t *testing.T) {
 	p.write("before.json", testbed.Listing(web))
 	p.write("after.json", testbed.Listing(web.Deploy(commitB)))
 	p.write("empty.json", testbed.Listing())
-	p.run(0, "landed --from after.json bbbbbbb web")
-	p.run(3, "landed --from before.json bbbbbbb web", "older than what is stored", "--db")
-	p.run(0, "landed --from after.json bbbbbbb web")
-	p.run(1, "landed --from empty.json bbbbbbb web", "nor any other")
+	p.run(0, "landed --stale-after 0 --from after.json bbbbbbb web")
+	p.run(3, "landed --stale-after 0 --from before.json bbbbbbb web", "older than what is stored", "--db")
+	p.run(0, "landed --stale-after 0 --from after.json bbbbbbb web")
+	p.run(3, "landed --stale-after 0 --from empty.json bbbbbbb web", "no apps")
+	p.run(1, "landed --stale-after 0 --from empty.json --no-require-apps bbbbbbb web", "nor any other")
 }
 
 func TestLanded(t *testing.T) {
@@ -143,7 +147,7 @@ func TestLanded(t *testing.T) {
 	p.shell("git clone -q --depth 1 file://$PWD/deploy.git shallow")
 	landed := func(code int, arguments, says string) {
 		t.Helper()
-		p.run(code, "landed --from apps.json "+arguments, says)
+		p.run(code, "landed --stale-after 0 --from apps.json "+arguments, says)
 	}
 	landed(0, commits[1][:7]+" web hydrated", "live and Healthy")
 	landed(2, commits[2]+" web", "is live instead")
@@ -160,12 +164,12 @@ func TestLanded(t *testing.T) {
 	landed(1, commits[1]+" wbe", "did you mean web?")
 
 	// It answers only for what it has just seen, and only once CD has assessed the new revision.
-	p.run(1, "landed --from apps.json -n team "+commits[1]+" web", "no application")
+	p.run(1, "landed --stale-after 0 --from apps.json -n team "+commits[1]+" web", "no application")
 	p.write("odd.json", strings.ReplaceAll(p.read("apps.json"), `"id": 0`, `"id": "0"`))
-	p.run(3, "landed --from odd.json "+commits[1]+" web", "malformed")
+	p.run(3, "landed --stale-after 0 --from odd.json "+commits[1]+" web", "malformed")
 	comparedAt := ahead.Now
 	ahead.Deploy(commitB).Compare(commitA, "Synced")
 	ahead.Now = comparedAt
 	p.write("apps.json", testbed.Listing(ahead))
-	p.run(2, "landed --from apps.json bbbbbbb ahead", "yet to assess")
+	p.run(2, "landed --stale-after 0 --from apps.json bbbbbbb ahead", "yet to assess")
 }

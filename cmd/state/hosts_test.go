@@ -107,8 +107,8 @@ func TestFilesAndTasksConvergeOverSSH(t *testing.T) {
 	}, "[ ! -e d ] && [ ! -L link ] && [ ! -e made ]")
 	before := sshd.Logins()
 	p.run(0, "apply --yes")
-	if sshd.Logins() != before+1 {
-		t.Errorf("%d logins for one apply", sshd.Logins()-before)
+	if sshd.Logins() != before+2 {
+		t.Errorf("%d logins for one refresh and one apply", sshd.Logins()-before)
 	}
 }
 
@@ -186,11 +186,12 @@ func TestPackagesUsersAndCronConvergeInDebian(t *testing.T) {
 		[ $(chroot root crontab -u alice -l | grep -c ^0) = 1 ]`)
 	p.run(3, "observe", "3 pass", "no systemd")
 
-	// An account that was there before us isn't locked by clean-up.
+	// An account that was there before us only leaves the group that we put it in.
 	p.manifest(machine + "  games: {type: user, groups: [audio]}")
 	p.run(0, "apply games --yes", "1 done")
 	p.manifest(machine + "  {}")
-	p.run(0, "plan games", "forget")
+	p.run(0, "apply games --yes")
+	p.shell(`! chroot root id games | grep audio && grep '^games:\*:.*::$' root/etc/shadow`)
 	if got := p.shell("chroot root crontab -l"); got != "@daily theirs" {
 		t.Errorf("root's own crontab is now %q", got)
 	}

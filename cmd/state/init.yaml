@@ -1,9 +1,5 @@
 # What should be true. `state plan --refresh` checks it and changes nothing.
 
-# Applies keep a lock and a log on each host, so that two people with two stores can't undo each other.
-# Give the project a name too, if another may come to share its hosts.
-journal: true
-
 params:
   most_full: 98
 

@@ -32,7 +32,6 @@ func newTeam(t *testing.T, resources string) *team {
 
 func (m *team) commit(resources string) {
 	m.origin.manifest(fmt.Sprintf(`name: shop
-journal: true
 params:
   at: 'cd; at() { [ ! -e fail-$1 ] || exit 1; while [ -e hold-$1 ]; do touch at-$1; sleep 0.02; done; };'
 machines: {web: {ssh_config: %s}}
@@ -73,11 +72,12 @@ func TestAStaleCloneUndoesNothing(t *testing.T) {
 	newest := m.origin.shell("git rev-parse HEAD")
 	ahead := m.clone("ahead")
 	ahead.run(0, "apply --yes --reason ticket-7")
-	ahead.want("select actor, git_commit, git_dirty, reason from runs", "ahead|"+newest+"|0|ticket-7")
+	ahead.want("select actor, git_commit, git_dirty, reason from runs where kind = 'apply'",
+		"ahead|"+newest+"|0|ticket-7")
 
-	stale.run(1, "apply --refresh --yes", "lacks "+newest[:12], "ahead applied", "git pull")
+	stale.run(1, "apply --refresh --yes", "lacks "+newest[:8], "ahead applied", "git pull")
 	m.host.wantFile("conf", "two")
-	stale.want("select condition from units", "undeployed")
+	stale.want("select count(*) from applies", "0")
 
 	copied := newProject(t, stale.read("state.yaml"))
 	copied.run(1, "apply --yes", "git finds no commit here")
@@ -137,11 +137,11 @@ func TestTwentyRacingAppliesNeverOverlap(t *testing.T) {
 		t.Error("no apply got the lock")
 	}
 	m.host.wantFile("overlap", "(missing)")
-	m.host.wantFile("steps", strings.Repeat("a\nb\n", won))
+	m.host.wantFile("steps", "a\nb\n") // the others find in the journal that both have run
 }
 
 func TestAFreshStorePaysWhatIsOwedOnce(t *testing.T) {
-	for _, first := range []string{"apply --yes", "apply --refresh --yes"} {
+	for _, first := range []string{"apply --yes", "apply --no-refresh --yes"} {
 		t.Run(first, func(t *testing.T) {
 			m := newTeam(t, conf("one")+reload)
 			m.host.write("fail-reload", "")
@@ -153,7 +153,7 @@ func TestAFreshStorePaysWhatIsOwedOnce(t *testing.T) {
 			before := m.host.shell(listing)
 			watcher := m.clone("watcher")
 			watcher.run(0, "observe")
-			watcher.want("select kind, subject from problems", "owed-run|on/reload@web")
+			watcher.want("select kind, subject from problems", "failed-apply|on/reload@web")
 			if after := m.host.shell(listing); after != before {
 				t.Errorf("an observer changed the journal:\n%s\n%s", before, after)
 			}
@@ -172,15 +172,16 @@ func TestADebtOnAnotherMachineIsWrittenThere(t *testing.T) {
 	m := newTeam(t, "")
 	other := testbed.StartSSHD(t, "")
 	manifest := fmt.Sprintf(`
+name: shop
 journal: ~/journal
 machines: {web: {ssh_config: %s}, lb: {ssh_config: %s}, alias: {ssh_config: %[1]s}}
 resources:
   conf: {type: file, machine: [web, alias], path: "~/{{machine.name}}", content: one}
   reload: {type: task, machine: lb, completion_check: "true", command: echo >>~/reloads, triggers: [conf]}`,
 		m.sshd.Config, other.Config)
-	newProject(t, manifest).run(0, "apply conf --yes", "2 done", "still owing")
+	newProject(t, manifest).run(0, "apply conf --yes --no-refresh", "2 done", "still owing")
 	newProject(t, manifest).run(0, "apply --yes", "1 done")
-	newProject(t, manifest).run(0, "apply --yes", "0 done")
+	newProject(t, manifest).run(0, "apply --yes", "Nothing to do")
 	(&project{t: t, dir: other.Dir}).wantFile("reloads", "\n")
 }
 
@@ -198,7 +199,6 @@ func TestAFreshStoreCleansUpOnlyWhatAnotherMade(t *testing.T) {
 	fresh.run(0, "observe")
 	m.commit("")
 	fresh.shell("git pull -q")
-	m.clone("unaware").run(0, "apply --yes", "Nothing to do")
 	fresh.run(0, "apply --yes")
 	m.host.wantFile("conf", "(missing)")
 	m.host.wantFile("worked", "(missing)")
@@ -231,21 +231,21 @@ func TestAJournalThatCannotBeWrittenStopsTheChange(t *testing.T) {
 	p.run(1, "apply --yes", "the journal can't be used")
 	p.wantFile("conf", "(missing)")
 
-	p.manifest("resources: {" + conf("one") + "}")
+	p.manifest("journal: false\nresources: {" + conf("one") + "}")
 	p.run(0, "apply --yes")
 	if _, err := os.Stat(p.path(".local/state/state/journal")); err == nil {
-		t.Error("a journal was kept without the key")
+		t.Error("a journal was kept although it is turned off")
 	}
 }
 
 func TestTheJournalWorksOnBusybox(t *testing.T) {
 	t.Parallel()
 	sshd := testbed.StartSSHD(t, testbed.Userland(t, "busybox"))
-	manifest := fmt.Sprintf("journal: true\nmachines: {web: {ssh_config: %s}}\nresources:\n"+
+	manifest := fmt.Sprintf("name: shop\nmachines: {web: {ssh_config: %s}}\nresources:\n"+
 		"  conf: {type: file, machine: web, path: ~/conf, content: one}", sshd.Config)
 	newProject(t, manifest).run(0, "apply --yes")
 	fresh := newProject(t, manifest)
-	fresh.run(0, "apply --yes", "1 skipped")
+	fresh.run(0, "apply --yes", "Nothing to do")
 	fresh.want("select standing from ownership", "made")
 }
 
@@ -285,4 +285,27 @@ func TestAnEditIsReloadedOnceAndStampedAlsoIfAdopted(t *testing.T) {
 	first.shell("git pull -q; state apply --refresh --yes")
 	second.run(1, "apply --refresh --yes", "git pull")
 	m.host.wantFile("conf", "three")
+}
+
+func TestAFreshStoreRemovesWhatAnEditDrops(t *testing.T) {
+	m := newTeam(t, conf("one"))
+	m.clone("first").run(0, "apply --yes")
+	m.commit("conf: {type: file, path: ~/elsewhere, content: one}")
+	m.clone("fresh").run(0, "apply --yes", "REMOVES the path")
+	m.host.wantFile("conf", "(missing)")
+	m.host.wantFile("elsewhere", "one")
+}
+
+func TestAFreshStoreRemovesWhatAFailedEditDrops(t *testing.T) {
+	m := newTeam(t, conf("one"))
+	first := m.clone("first")
+	first.run(0, "apply --yes")
+	m.commit(`conf: {type: file, path: ~/elsewhere, content: one, validate: "test -e ~/ok -a -e %s"}`)
+	first.shell("git pull -q")
+	first.run(1, "apply --yes")
+	m.clone("second").run(1, "apply --yes")
+	m.host.write("ok", "")
+	m.clone("fresh").run(0, "apply --yes", "REMOVES the path")
+	m.host.wantFile("conf", "(missing)")
+	m.host.wantFile("elsewhere", "one")
 }

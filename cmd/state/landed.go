@@ -18,8 +18,8 @@ type landedCmd struct {
 
 func (landedCmd) Help() string {
 	return `Exits 0 if in every app it is live, its sync has ended well, and the app is Healthy.
-Exits 2 if not, and 3 if that can't be told. A stale cluster is only a warning,
-unless you give --stale-after: then it exits 3. Examples:
+Exits 2 if not, and 3 if that can't be told, as when the cluster's controller has stopped.
+Examples:
 
   state landed HEAD shop-api shop-web --repo . --wait 10m
   state landed HEAD 'shop-*' -l env=prod --repo .`
@@ -27,7 +27,7 @@ unless you give --stale-after: then it exits 3. Examples:
 
 func (c landedCmd) Run(e *env) error {
 	e.stopOnSignal()
-	progress := waitProgress{env: e, told: map[string]string{}}
+	progress := waitProgress{env: e, printed: map[string]string{}}
 	result, err := e.service.Landed(e.ctx, service.LandedOptions{
 		Revision: c.Revision,
 		Apps:     c.Apps,
@@ -44,27 +44,27 @@ func (c landedCmd) Run(e *env) error {
 	e.warnOf(result.Seen)
 	e.warn(result.Warnings...)
 	err = e.report(result, func() { e.stdout.Landings(result.Applications) })
-	return cmp.Or(err, exitFor(result.Standing(), true))
+	return cmp.Or(err, exitFor(result.ExitStatus(), true))
 }
 
 // A waitProgress writes a line whenever an app's answer changes, since a CI job's log is no terminal.
 type waitProgress struct {
 	*env
-	told map[string]string
+	printed map[string]string
 }
 
 func (p waitProgress) show(sofar *service.LandedResult, left time.Duration) {
 	p.stderr.Progress("")
 	for i, landing := range sofar.Applications {
 		app := landing.Cluster + "/" + landing.Namespace + "/" + landing.Name
-		if p.told[app] != landing.Detail {
-			p.told[app] = landing.Detail
+		if p.printed[app] != landing.Detail {
+			p.printed[app] = landing.Detail
 			p.stderr.Landings(sofar.Applications[i : i+1])
 		}
 	}
 	for _, cluster := range sofar.Seen.Clusters {
-		if cluster.Detail != nil && p.told[cluster.Cluster] != *cluster.Detail {
-			p.told[cluster.Cluster] = *cluster.Detail
+		if cluster.Detail != nil && p.printed[cluster.Cluster] != *cluster.Detail {
+			p.printed[cluster.Cluster] = *cluster.Detail
 			p.stderr.Observed(cluster)
 		}
 	}

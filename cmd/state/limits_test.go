@@ -55,7 +55,8 @@ func oversized() map[string]string {
 			strings.Repeat("{a: {type: composite, resources: ", 65) + "{}" + strings.Repeat("}}", 65),
 		"1,000,000 units": "resources:\n" +
 			"  a: {type: composite, " + forEach(2000) + ", resources: {b: " + manyTasks(2000) + "}}",
-		"limit of 1,000,000 units": "resources:\n" + strings.Repeat("  a: {type: task}\n", 1_000_001),
+		"32 MiB for one YAML file: split it into includes": "resources:\n" +
+			strings.Repeat("  a: {type: task}\n", 2_000_000),
 		"limit of 10,000,000 edges": "resources:\n" +
 			"  a: " + manyTasks(3163) + "\n" +
 			"  b: " + strings.Replace(manyTasks(3163), "{", "{depends_on: [a], ", 1),

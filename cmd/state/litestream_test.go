@@ -66,7 +66,7 @@ func TestLitestreamKeepsAWholeCopyThroughAllThatWeDo(t *testing.T) {
 	r.awaitCopy(format)
 
 	p.manifest("resources: {up: {type: task, completion_check: 'true'}}")
-	p.run(0, "load") // migrates it
+	p.run(0, "load --rename") // migrates it
 	r.awaitCopy(format)
 
 	serving, _ := p.serve("--interval", "50ms")

@@ -3,13 +3,13 @@ package main
 import (
 	"fmt"
 
-	"github.com/state/state/internal/render"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
 )
 
 type loadCmd struct {
 	DryRun bool `help:"Say what would change, and store nothing."`
-	Rename bool `help:"Accept another name: it is the same project."`
+	Rename bool `help:"Accept another name, file or folder: it is the same project."`
 	Strict bool `help:"Make an error of each warning, and of all that would load as unsupported."`
 }
 

@@ -9,8 +9,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/state/state/internal/render"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
 )
 
 type globals struct {
@@ -48,7 +48,7 @@ type cli struct {
 	Version    versionCmd    `cmd:"" help:"Print the version and the store's format."`
 }
 
-// An exitCode ends a command that has said all there is to say.
+// An exitCode ends a command with that code, and no further message.
 type exitCode int
 
 const (
@@ -59,16 +59,16 @@ const (
 
 func (code exitCode) Error() string { return fmt.Sprint("exit ", int(code)) }
 
-// exitFor is how a command ends that did its work. A gate, as with --exit-code, also minds what was found.
-func exitFor(standing service.Standing, gate bool) error {
+// exitFor maps a result to an exit code. With gate set, as by --exit-code, a finding or a partial run also counts.
+func exitFor(status service.ExitStatus, gate bool) error {
 	switch {
-	case standing.Failed:
+	case status.Failed:
 		return exitError
-	case standing.Unseen:
+	case status.Unseen:
 		return exitUnobserved
-	case gate && standing.Partial: // a gate must not pass on what it never saw
+	case gate && status.Partial: // a gate must not pass on what it never saw
 		return exitUnobserved
-	case gate && standing.Found:
+	case gate && status.Found:
 		return exitFound
 	}
 	return nil

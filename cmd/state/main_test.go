@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -172,10 +173,12 @@ func (p *project) shell(script string) string {
 	return strings.TrimSpace(p.command("sh", "-ec", script).ends(0))
 }
 
+var gapWarning = regexp.MustCompile(`warning: (the answer may lack rows|and \d+ more such gaps).*\n`)
+
 // rows is a result with | between values and ; between rows.
 func (p *project) rows(query string) string {
 	p.t.Helper()
-	output := p.start("query", "-o", "raw", query).ends(0)
+	output := gapWarning.ReplaceAllString(p.start("query", "-o", "raw", query).ends(0), "")
 	return strings.NewReplacer("\t", "|", "\n", "; ").Replace(strings.TrimSuffix(output, "\n"))
 }
 

@@ -25,13 +25,13 @@ var (
 	tableRule   = regexp.MustCompile(`--+`)
 )
 
-// A reader follows a page: it saves each file that it is told to, and runs each "$ command" of a console block.
-type reader struct {
+// A learner follows a page: it saves each file that the page gives, and runs each "$ command" of a console block.
+type learner struct {
 	*project
 	commands int
 }
 
-func (r *reader) follow(text string) {
+func (r *learner) follow(text string) {
 	for _, block := range fencedBlock.FindAllStringSubmatch(text, -1) {
 		lead, language, body := block[1], block[2], block[3]
 		if file := fileToSave.FindStringSubmatch(lead); file != nil {
@@ -51,7 +51,7 @@ func (r *reader) follow(text string) {
 }
 
 // try compares all but the widths of columns. In what is wanted, "…" stands for any text.
-func (r *reader) try(command, want string) {
+func (r *learner) try(command, want string) {
 	r.commands++
 	plain := func(text string) string {
 		return strings.TrimSpace(tableRule.ReplaceAllString(blanks.ReplaceAllString(text, " "), "--"))
@@ -66,15 +66,15 @@ func (r *reader) try(command, want string) {
 	}
 }
 
-func (r *reader) wantCommands(least int) {
-	if r.commands < least {
+func (r *learner) wantCommands(minCommands int) {
+	if r.commands < minCommands {
 		r.t.Errorf("only %d commands were found", r.commands)
 	}
 }
 
 func TestReadme(t *testing.T) {
 	t.Parallel()
-	r := reader{project: newProject(t, "")}
+	r := learner{project: newProject(t, "")}
 	testbed.Run(t, "cp", "-R", repository+"/examples", r.dir)
 	r.shell("rm -rf examples/*/.state examples/*/out")
 	r.follow(page(t, "README.md"))
@@ -83,7 +83,7 @@ func TestReadme(t *testing.T) {
 
 func TestTutorial(t *testing.T) {
 	t.Parallel()
-	r := reader{project: newProject(t, "")}
+	r := learner{project: newProject(t, "")}
 	r.follow(page(t, "docs/tutorial.md"))
 	r.wantCommands(15)
 }
@@ -128,7 +128,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 
 func TestConcepts(t *testing.T) {
 	t.Parallel()
-	r := reader{project: newProject(t, "")}
+	r := learner{project: newProject(t, "")}
 	r.follow(page(t, "docs/concepts.md"))
 	r.wantCommands(10)
 }

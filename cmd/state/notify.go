@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 
-	"github.com/state/state/internal/render"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
 )
 
 type notifyCmd struct {
@@ -33,5 +33,5 @@ func (c notifyCmd) Run(e *env) error {
 			e.stdout.Linef("%s", render.Safe(d.Receiver+" "+outcome))
 		}
 	})
-	return cmp.Or(err, exitFor(result.Standing(), false))
+	return cmp.Or(err, exitFor(result.ExitStatus(), false))
 }

@@ -93,7 +93,7 @@ func TestAReceiverHearsOfEachBeginningAndEndOnce(t *testing.T) {
 	p.manifest("resources: [")
 	p.run(1, "observe")
 	if !strings.Contains(hook.heard(), "began manifest") {
-		t.Errorf("a broken manifest wasn't told: %s", hook.heard())
+		t.Errorf("a broken manifest wasn't reported: %s", hook.heard())
 	}
 }
 
@@ -102,7 +102,7 @@ func TestAReceiverThatWasDownMissesNothingAndIsAProblem(t *testing.T) {
 	p.run(0, "observe")
 	hook.status.Store(http.StatusBadGateway)
 	p.write("down", "")
-	p.run(0, "observe", "wasn't told", "502")
+	p.run(0, "observe", "wasn't notified", "502")
 	p.shell("rm down")
 	p.run(0, "observe")
 	p.run(1, "notify --test", "failed: it answered 502")
@@ -159,11 +159,11 @@ resources:
 	p.run(0, "observe")
 	p.shell("grep one@a later")
 	if after := p.read("by-machine") + p.read("by-tag"); after != before {
-		t.Errorf("an edit of the filters was told: %s", after)
+		t.Errorf("an edit of the filters was reported: %s", after)
 	}
 }
 
-func TestServeTells(t *testing.T) {
+func TestServeNotifies(t *testing.T) {
 	p, hook := notifying(t, upUnlessDown)
 	p.write("down", "")
 	p.serve("--interval", "1s")
@@ -202,7 +202,7 @@ func TestAMendedReceiverGetsWhatWasWaitingAndNoFalseEnd(t *testing.T) {
 	p.shell("grep '1 began, 1 ended' heard; touch down; state observe; rm heard; sed -i s/channel/here/ state.yaml")
 	p.run(0, "notify")
 	if heard := p.read("heard"); strings.Contains(heard, "ended: drift") {
-		t.Errorf("a drift that no one has looked at again has ended: %s", heard)
+		t.Errorf("a drift that no one has observed again has ended: %s", heard)
 	}
 }
 
@@ -212,4 +212,34 @@ func TestDoctorFindsAReceiverWhoseSecretIsUnset(t *testing.T) {
 	p.run(1, "doctor", "receiver 2 (webhook)", "STATE_SECRET_SLACK_URL")
 	p.env = append(p.env, "STATE_SECRET_SLACK_URL=http://127.0.0.1/hook")
 	p.run(0, "doctor")
+}
+
+func TestAURLInTheManifestIsUsedAndNeverStored(t *testing.T) {
+	t.Parallel()
+	hook := newWebhook(t)
+	receivers := "notify:\n  - {webhook: '" + hook.url + "'}\n  - command: echo " + hook.url + "; false\n"
+	p := newProject(t, receivers+upUnlessDown)
+	p.write("down", "")
+	p.run(0, "observe", "(a URL)")
+	hook.want(t, "began failing up@localhost")
+
+	p.manifest(receivers + "resources: [")
+	p.run(1, "observe")
+	if !strings.Contains(hook.heard(), "began manifest") {
+		t.Errorf("a broken manifest wasn't reported: %s", hook.heard())
+	}
+	for _, slip := range []string{"URL", "[URL]", "[{URL}]", "[{webhok: URL}]",
+		"[{webhook: [URL]}]", "[{webhook URL}]"} {
+		p.manifest("notify: " + strings.Replace(slip, "URL", hook.url, 1) + "\n" + upUnlessDown)
+		p.run(1, "observe")
+		p.shell("! grep -r T0PSECRETPATH .state # " + slip)
+	}
+	p.manifest("resources: [")
+	p.run(1, "observe", "its URL is never stored")
+}
+
+func TestAReceiversTagMustMatchAUnit(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "notify: [{command: cat, tags: [bd]}]\n"+upUnlessDown)
+	p.run(1, "load", `no unit has the tag "bd"`)
 }

@@ -6,17 +6,18 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/state/state/internal/render"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/service"
-	"github.com/state/state/observers"
+	"github.com/state/state/internal/ui/render"
+	"github.com/state/state/observers/poll"
 )
 
 type observeCmd struct {
 	Changes  bool `help:"Print only what this run found different."`
 	ExitCode bool `help:"Exit 2 if a check failed."`
 	Verbose  bool `short:"v" help:"Also list the checks that pass, and each machine's facts in brief."`
-	Parallel int  `default:"32" placeholder:"N" help:"How many machines at once."`
+	Parallel int  `default:"${parallel}" placeholder:"N" help:"How many machines at once."`
 
 	All   observeAllCmd   `cmd:"" default:"1" help:"Look at all that the manifest names, or without one at the current cluster. This is the default."`
 	Hosts observeHostsCmd `cmd:"" help:"Run the manifest's checks and store their results."`
@@ -71,11 +72,11 @@ func (h observeHostsCmd) Run(e *env, c *observeCmd) error {
 }
 
 func (c *observeCmd) options(e *env) service.ObserveOptions {
-	return service.ObserveOptions{LookOptions: e.lookOptions(c.Parallel), Changes: c.Changes, Outlines: c.Verbose}
+	return service.ObserveOptions{PollOptions: e.pollOptions(c.Parallel), Changes: c.Changes, Outlines: c.Verbose}
 }
 
-func (e *env) lookOptions(parallel int) service.LookOptions {
-	return service.LookOptions{
+func (e *env) pollOptions(parallel int) service.PollOptions {
+	return service.PollOptions{
 		Parallel: parallel,
 		Progress: func(done, all int) {
 			e.stderr.Progress(fmt.Sprintf("checking: %d of %d machines done", done, all))
@@ -104,7 +105,7 @@ func (c *observeCmd) finish(e *env, result *service.ObserveResult, failure error
 		printing = e.report(result.Seen, func() { c.printSeen(e, result) })
 		e.warnOf(result.Seen)
 	}
-	return cmp.Or(errors.Join(failure, printing), exitFor(result.Standing(), c.ExitCode))
+	return cmp.Or(errors.Join(failure, printing), exitFor(result.ExitStatus(), c.ExitCode))
 }
 
 func (e *env) noteBusy(busy error) { e.stderr.Linef("note: %v, so this one leaves", busy) }
@@ -127,7 +128,7 @@ func (c *observeCmd) printSeen(e *env, result *service.ObserveResult) {
 		e.stdout.Facts(seen.Facts)
 	}
 	for _, cluster := range seen.Clusters {
-		if cluster.Outcome != observers.Unknown {
+		if cluster.Outcome != ledger.OutcomeUnknown {
 			e.stdout.Observed(cluster)
 		}
 	}
@@ -136,13 +137,13 @@ func (c *observeCmd) printSeen(e *env, result *service.ObserveResult) {
 	}
 }
 
-func (e *env) warnOf(seen *service.Observation) {
+func (e *env) warnOf(seen *poll.Observation) {
 	if seen.Hosts != nil {
 		e.warn(seen.Hosts.Warnings...)
 	}
 	for _, cluster := range seen.Clusters {
 		e.warn(cluster.Warnings...)
-		if cluster.Outcome == observers.Unknown {
+		if cluster.Outcome == ledger.OutcomeUnknown {
 			e.stderr.Observed(cluster)
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/service"
-	"github.com/state/state/observers"
 )
 
 type clusterFlags struct {
@@ -18,7 +18,7 @@ type clusterFlags struct {
 	GitLocal   bool     `help:"As --git, and also ask repositories that are local paths."`
 
 	StaleAfter  *time.Duration `placeholder:"DURATION" help:"How long no app may be reconciled before the cluster is stale; by default 1h, and 0 for any time."`
-	RequireApps bool           `help:"Exit 3, and mark nothing as gone, if a saved listing has no apps."`
+	RequireApps *bool          `negatable:"" help:"A saved listing without apps is a failure to look, unless --no-require-apps says that there really are none."`
 }
 
 func (f clusterFlags) choice() service.ClusterChoice {
@@ -46,7 +46,7 @@ func (observeCDCmd) Help() string {
 
   state observe cd --context prod-eu --git
   state observe cd --watch -n argocd
-  kubectl get applications -A -o json | state observe cd --from - --cluster prod --require-apps`
+  kubectl get applications -A -o json | state observe cd --from - --cluster prod`
 }
 
 func (o observeCDCmd) Run(e *env, c *observeCmd) error {
@@ -74,8 +74,8 @@ type watchPrinter struct {
 func (w watchPrinter) print(event service.WatchEvent) {
 	defer w.flush()
 	summary := event.Report.Summary()
-	tellsEachTurn := !w.Quiet && !w.onlyChanges
-	if event.Turned && (tellsEachTurn || summary.Outcome == observers.OutcomeUnknown) {
+	reportsEachOutcome := !w.Quiet && !w.onlyChanges
+	if event.Changed && (reportsEachOutcome || summary.Outcome == ledger.OutcomeUnknown) {
 		w.stderr.Observed(event.Report)
 	}
 	if w.Quiet && !w.onlyChanges {

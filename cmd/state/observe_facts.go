@@ -1,6 +1,6 @@
 package main
 
-import "github.com/state/state/internal/service"
+import "github.com/state/state/observers/facts"
 
 type observeFactsCmd struct {
 	Host      []string `placeholder:"[USER@]HOST" help:"A host to reach over ssh, which needs no manifest. May be repeated."`
@@ -20,7 +20,7 @@ func (observeFactsCmd) Help() string {
 
 func (o observeFactsCmd) Run(e *env, c *observeCmd) error {
 	e.stopOnSignal()
-	choice := service.FactChoice{
+	choice := facts.Choice{
 		Hosts:     o.Host,
 		SSHConfig: o.SSHConfig,
 		Inventory: o.Inventory,

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/state/state/internal/service"
+	"github.com/state/state/observers"
 )
 
 const description = "What your infrastructure should be, what was last seen of it, and what to do about the difference."
@@ -26,6 +28,7 @@ func (*cli) Help() string {
 func newParser(grammar any, options ...kong.Option) *kong.Kong {
 	help := kong.HelpOptions{Compact: true, NoExpandSubcommands: true}
 	options = append(options, kong.Name("state"), kong.Description(description), kong.ConfigureHelp(help))
+	options = append(options, kong.Vars{"parallel": strconv.Itoa(observers.DefaultParallel)})
 	return kong.Must(grammar, options...)
 }
 
@@ -79,7 +82,7 @@ func joinTargets(args []string, path []*kong.Path) []string {
 }
 
 // refuseEmptyFlags keeps an unset variable, as in --context "$CLUSTER", from meaning the flag's default.
-// Only here can an empty flag be told from one that wasn't given.
+// Only here can an empty flag be distinguished from one that wasn't given.
 func refuseEmptyFlags(parsed *kong.Context) error {
 	for _, step := range parsed.Path {
 		if step.Flag != nil && isEmpty(step.Flag.Target) {

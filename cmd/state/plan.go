@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
-	"github.com/state/state/internal/render"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
+	"github.com/state/state/observers/poll"
 	"github.com/state/state/planner"
 )
 
@@ -42,17 +44,16 @@ func (f selectionFlags) request(words []string) service.PlanRequest {
 type planFlags struct {
 	Words []string `arg:"" optional:"" name:"operation|target" help:"update (default), destroy, recreate, refresh or preview; then ids, paths or globs."`
 	selectionFlags
-	Refresh  bool `help:"First observe what the plan could select."`
 	Verbose  bool `short:"v" help:"Give each machine its own line."`
-	Parallel int  `default:"32" placeholder:"N" help:"How many machines at once."`
+	Parallel int  `default:"${parallel}" placeholder:"N" help:"How many machines at once."`
 }
 
-func (f planFlags) planOptions(e *env) service.PlanOptions {
+func (f planFlags) planOptions(e *env, refresh bool) service.PlanOptions {
 	return service.PlanOptions{
 		Request:     f.request(f.Words),
-		Refresh:     f.Refresh,
-		LookOptions: e.lookOptions(f.Parallel),
-		OnRefreshed: func(seen *service.Observation) {
+		Refresh:     refresh,
+		PollOptions: e.pollOptions(f.Parallel),
+		OnRefreshed: func(seen *poll.Observation) {
 			e.stderr.Progress("")
 			e.warnOf(seen)
 		},
@@ -61,7 +62,8 @@ func (f planFlags) planOptions(e *env) service.PlanOptions {
 
 type planCmd struct {
 	planFlags
-	ExitCode bool `help:"Exit 2 if the plan has steps."`
+	Refresh  bool `help:"First observe what the plan could select."`
+	ExitCode bool `help:"Exit 3 if a unit that it could select can't be seen, and otherwise 2 if the plan has steps."`
 	ShowSQL  bool `name:"show-sql" help:"Print the SQL that gives the steps."`
 	Diff     bool `help:"Show each step's edited keys, and a file's diff from its record, or with --refresh from the host's."`
 	Scratch  bool `help:"Plan this checkout's manifest against the store's records, and leave the store as it is."`
@@ -95,26 +97,26 @@ func (c planCmd) Run(e *env) error {
 	if c.ShowSQL {
 		return c.showSQL(e)
 	}
-	options := c.planOptions(e)
+	options := c.planOptions(e, c.Refresh)
 	options.Diff = c.Diff || e.Format == "markdown"
 	result, err := e.source.Plan(e.ctx, options)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(e.showPlan(result, c.Verbose), exitFor(result.Standing(), c.ExitCode))
+	return cmp.Or(e.showPlan(result, c.Verbose, c.Refresh), exitFor(result.ExitStatus(), c.ExitCode))
 }
 
 func (c planCmd) showSQL(e *env) error {
-	result, err := e.source.PlanSQL(e.ctx, c.planOptions(e))
+	result, err := e.source.PlanSQL(e.ctx, c.planOptions(e, c.Refresh))
 	if err != nil {
 		return err
 	}
 	err = e.report(result, func() { _, _ = fmt.Fprint(e.stdout, result.SQL) })
-	return cmp.Or(err, exitFor(result.Standing(), c.ExitCode))
+	return cmp.Or(err, exitFor(result.ExitStatus(), c.ExitCode))
 }
 
 // showPlan prints a plan, and for a preview what its unit would do.
-func (e *env) showPlan(result *service.PlanResult, verbose bool) error {
+func (e *env) showPlan(result *service.PlanResult, verbose, isRefreshed bool) error {
 	if e.Format == "markdown" {
 		e.stdout.PlanMarkdown(result.PlanWithPreview, verbose)
 		return nil
@@ -128,6 +130,10 @@ func (e *env) showPlan(result *service.PlanResult, verbose bool) error {
 		if result.Preview != nil {
 			step := result.Phases[0].Steps[0]
 			e.stdout.Preview(result.Preview, step.Type == "file")
+		}
+		e.flush()
+		if !isRefreshed {
+			e.stderr.Knowledge(result.Knowledge, time.Now().Format(time.RFC3339))
 		}
 		e.warn(result.Warnings...)
 	})

@@ -12,10 +12,11 @@ import (
 
 	"github.com/peterh/liner"
 
-	"github.com/state/state/db"
-	"github.com/state/state/internal/render"
+	"github.com/state/state/db/reader"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
 	"github.com/state/state/queries"
+	"github.com/state/state/queries/runner"
 )
 
 const promptHelp = `SQL ends with a semicolon, and may span lines. Tab completes; Ctrl-C cancels; Ctrl-D leaves.
@@ -122,7 +123,7 @@ func (p *prompt) isSaved(name string) bool {
 // takeSQL runs the statement once this line has ended it.
 func (p *prompt) takeSQL(line string) error {
 	p.pending += line + "\n"
-	if !db.IsComplete(p.pending) {
+	if !reader.IsComplete(p.pending) {
 		return nil
 	}
 	sql := p.pending
@@ -184,7 +185,7 @@ func (p *prompt) execute(query queries.Query, parameters map[string]string) erro
 	ctx, stop := signal.NotifyContext(p.ctx, os.Interrupt)
 	defer stop()
 	p.unmute() // the terminal may have a new size
-	options := service.QueryOptions{Query: query, Parameters: parameters, Timeout: p.timeout}
+	options := runner.Options{Query: query, Parameters: parameters, Timeout: p.timeout}
 	result, err := p.printRows(ctx, p.session, options, render.NewRows(p.Format, p.stdout))
 	if err == nil && p.Format == "table" {
 		p.stdout.Linef("(%s)", render.Count(result.Rows, "row"))

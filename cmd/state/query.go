@@ -10,11 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/state/state/db"
+	"github.com/state/state/db/reader"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/render"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
 	"github.com/state/state/queries"
+	"github.com/state/state/queries/runner"
 )
 
 const longestQuery = 16 << 20
@@ -26,7 +27,7 @@ type queryCmd struct {
 	Across   []string      `sep:"none" placeholder:"GLOB" help:"Read these stores as one, with a first column site. Quote the glob. May be repeated."`
 	At       string        `placeholder:"TIME" help:"Read facts, results of checks and applications as they were then, such as yesterday or 3h."`
 	Timeout  time.Duration `placeholder:"DURATION" help:"Stop the query after this long."`
-	ExitCode bool          `help:"Exit 2 if there are rows."`
+	ExitCode bool          `help:"Exit 2 if there are rows, and 3 if the answer has gaps."`
 	List     bool          `help:"List the saved queries."`
 	ShowSQL  bool          `name:"show-sql" help:"Print the saved query's SQL, and don't run it."`
 }
@@ -74,7 +75,7 @@ func (c queryCmd) Run(e *env) error {
 	if err := e.readAcross(c.Across); err != nil {
 		return err
 	}
-	session, err := e.source.openSession(e.ctx, service.QuerySessionOptions{Attach: attach, At: c.At})
+	session, err := e.source.openSession(e.ctx, runner.SessionOptions{Attach: attach, At: c.At})
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func (c queryCmd) Run(e *env) error {
 	if interactive {
 		return runPrompt(e, session, c.Timeout)
 	}
-	return c.runOnce(e, session, service.QueryOptions{Query: query, Parameters: parameters, Timeout: c.Timeout})
+	return c.runOnce(e, session, runner.Options{Query: query, Parameters: parameters, Timeout: c.Timeout})
 }
 
 // readAcross does nothing without patterns.
@@ -96,7 +97,7 @@ func (e *env) readAcross(patterns []string) error {
 	return e.unseenIfUnavailable(e.service.ReadAcross(patterns))
 }
 
-// unseenIfUnavailable makes exit 3 of there being nothing to read.
+// unseenIfUnavailable gives exit code 3 when there is nothing to read.
 func (e *env) unseenIfUnavailable(err error) error {
 	if !refusal.Is(err, refusal.Unavailable) {
 		return err
@@ -145,13 +146,14 @@ func (c queryCmd) chosen(e *env) (queries.Query, error) {
 	return e.chooseQuery(string(piped))
 }
 
-func (c queryCmd) runOnce(e *env, session querySession, options service.QueryOptions) error {
+func (c queryCmd) runOnce(e *env, session querySession, options runner.Options) error {
 	e.stopOnSignal()
 	result, err := e.printRows(e.ctx, session, options, c.output(e))
 	if unlessClosed(err) != nil {
 		return e.unseenIfUnavailable(err)
 	}
-	return exitFor(service.Standing{Found: result.Rows > 0, Unseen: len(result.Unread) > 0}, c.ExitCode)
+	status := service.ExitStatus{Found: result.Rows > 0, Unseen: len(result.Unread) > 0, Partial: len(result.Gaps) > 0}
+	return exitFor(status, c.ExitCode)
 }
 
 // output is where the rows go. Under --quiet they are never held back, since they may not fit in memory.
@@ -169,8 +171,8 @@ func (c queryCmd) output(e *env) render.Rows {
 
 // printRows prints one query's rows as they come.
 func (e *env) printRows(
-	ctx context.Context, session querySession, options service.QueryOptions, output render.Rows,
-) (service.QueryResult, error) {
+	ctx context.Context, session querySession, options runner.Options, output render.Rows,
+) (runner.Result, error) {
 	result, err := session.Query(ctx, options, output)
 	if err != nil {
 		return result, render.PointAt(err, options.Query.SQL)
@@ -187,7 +189,7 @@ type quietRows struct {
 	begun bool
 }
 
-func (q *quietRows) Row(values []db.Value) error {
+func (q *quietRows) Row(values []reader.Value) error {
 	if !q.begun {
 		q.begun = true
 		q.env.flushHeld()

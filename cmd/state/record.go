@@ -1,8 +1,9 @@
 package main
 
 import (
-	"github.com/state/state/internal/render"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/render"
 )
 
 type recordCmd struct {
@@ -19,7 +20,7 @@ func (recordCmd) Help() string {
 }
 
 func (c recordCmd) Run(e *env) error {
-	options := service.RecordOptions{Outcome: service.Outcome(c.Outcome), Targets: c.Targets, Reason: c.Reason}
+	options := service.RecordOptions{Outcome: ledger.Reported(c.Outcome), Targets: c.Targets, Reason: c.Reason}
 	result, err := e.service.Record(e.ctx, options)
 	if err != nil {
 		return err

@@ -85,3 +85,18 @@ func TestAnUpgradeMakesNoAppLookChanged(t *testing.T) {
 		where run = (select max(run) from runs) and kind not in ('problem', 'reachability')`, "0")
 	p.want("select destination_namespace is not null from applications where cluster = 'hydrated'", "1")
 }
+
+func TestAnUpgradeKeepsAUsersOwnViews(t *testing.T) {
+	p := newProject(t, "")
+	testbed.Run(t, "cp", "testdata/released/format-10/state.db", p.dir)
+	p.env = append(p.env, "STATE_DB=state.db")
+	sqlite := func(sql string) string { return strings.TrimSpace(testbed.Run(t, "sqlite3", p.path("state.db"), sql)) }
+	claims := sqlite("create view mine as select * from holding; create view claim as select 1; " +
+		"select count(*) from mine")
+
+	p.run(1, "status", "claim")
+	if got := sqlite("select count(*) from mine where exists (select 1 from units); drop view claim"); got != claims {
+		t.Errorf("a migration that failed left %s of %s rows", got, claims)
+	}
+	p.want("select count(*) from mine", claims)
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -87,11 +88,24 @@ func TestAReviewedPlanIsAppliedOrNothingIs(t *testing.T) {
 
 	p.manifest(proposed)
 	p.write("conf.in", "a\nslipped in\n")
-	p.run(1, "apply --yes --expect "+digest, "nothing was applied")
+	p.run(1, "apply --yes --no-refresh --expect "+digest, "nothing was applied")
 	p.wantFile("conf", "a\nb\n")
 	p.write("conf.in", "a\nreviewed\n")
 	p.run(0, "apply --yes --expect "+digest)
 	p.wantFile("conf", "a\nreviewed\n")
+}
+
+func TestDriftThatNobodyReviewedIsNotApplied(t *testing.T) {
+	t.Parallel()
+	const manifest = "resources: {a: {type: file, path: a, content: a}, b: {type: file, path: b, content: %s}}"
+	p := newProject(t, fmt.Sprintf(manifest, "one"))
+	p.run(0, "apply --yes")
+	p.manifest(fmt.Sprintf(manifest, "two"))
+	digest := p.shell(`state plan --diff 2>/dev/null | grep -Eo '[0-9a-f]{64}'`)
+	p.write("a", "by hand")
+	p.run(1, "apply --yes --expect "+digest, "more to do", "a@localhost")
+	p.wantFile("a", "by hand")
+	p.wantFile("b", "one")
 }
 
 func TestTheTokenGoesNowhereElse(t *testing.T) {

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/state/state/internal/render"
+import "github.com/state/state/internal/ui/render"
 
 type retireCmd struct {
 	Cluster string `arg:"" name:"name" help:"A cluster or a machine, as the store calls it."`

@@ -6,8 +6,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/state/state/internal/server"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/service/daemon"
+	"github.com/state/state/internal/ui/server"
 )
 
 type serveCmd struct {
@@ -15,8 +16,9 @@ type serveCmd struct {
 	Interval     time.Duration `default:"5m" placeholder:"DURATION" help:"How often to check hosts; by default 5m."`
 	TLSCert      string        `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this certificate."`
 	TLSKey       string        `name:"tls-key" and:"tls" placeholder:"FILE" help:"And this key."`
+	BehindProxy  bool          `help:"Serve plain HTTP beyond loopback, since something else ends TLS."`
 	QueryTimeout time.Duration `default:"10s" placeholder:"DURATION" help:"How long one query may take; by default 10s."`
-	Parallel     int           `default:"32" placeholder:"N" help:"How many machines at once."`
+	Parallel     int           `default:"${parallel}" placeholder:"N" help:"How many machines at once."`
 	NoObserve    bool          `help:"Only serve what others store, as beside cron jobs or for a backup."`
 	Across       []string      `sep:"none" placeholder:"GLOB" help:"With --no-observe: answer queries from these stores as one. May be repeated."`
 	clusterFlags
@@ -44,9 +46,7 @@ func (c serveCmd) Run(e *env) error {
 	e.stopOnSignal()
 	log := newLogger(e.globals)
 	keeper, err := e.service.Serve(e.ctx, service.ServeOptions{
-		Log:      log,
-		Observe:  !c.NoObserve,
-		Interval: c.Interval,
+		Options:  daemon.Options{Log: log, Observe: !c.NoObserve, Interval: c.Interval},
 		Parallel: c.Parallel,
 		Clusters: c.choice(),
 	})
@@ -60,6 +60,7 @@ func (c serveCmd) Run(e *env) error {
 		TokenFile:    e.TokenFile,
 		TLSCert:      c.TLSCert,
 		TLSKey:       c.TLSKey,
+		BehindProxy:  c.BehindProxy,
 		QueryTimeout: c.QueryTimeout,
 	})
 }

@@ -6,14 +6,16 @@ import (
 	"os"
 	"strings"
 
-	"github.com/state/state/db"
-	"github.com/state/state/internal/remote"
+	"github.com/state/state/db/reader"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/client"
+	"github.com/state/state/internal/ui/wire"
 	"github.com/state/state/queries"
+	"github.com/state/state/queries/runner"
 )
 
-// A source is what the commands that only read ask: the project's store, or with --server a running serve.
+// A source answers the commands that only read. It is the project's store, or with --server a running serve.
 type source interface {
 	Status(context.Context, service.StatusOptions) (service.StatusResult, error)
 	Plan(context.Context, service.PlanOptions) (*service.PlanResult, error)
@@ -24,11 +26,11 @@ type source interface {
 	SavedQueries(context.Context) ([]queries.Query, error)
 	CopyRecords(ctx context.Context, path string) error
 
-	openSession(context.Context, service.QuerySessionOptions) (querySession, error)
+	openSession(context.Context, runner.SessionOptions) (querySession, error)
 }
 
 type querySession interface {
-	Query(context.Context, service.QueryOptions, db.Sink) (service.QueryResult, error)
+	Query(context.Context, runner.Options, reader.Sink) (runner.Result, error)
 	Close() error
 }
 
@@ -42,14 +44,14 @@ func (l localSource) SavedQueries(context.Context) ([]queries.Query, error) {
 	return l.Service.SavedQueries(), nil
 }
 
-func (l localSource) openSession(ctx context.Context, options service.QuerySessionOptions) (querySession, error) {
+func (l localSource) openSession(ctx context.Context, options runner.SessionOptions) (querySession, error) {
 	service.LimitMemory()
-	return l.OpenQuerySession(ctx, options)
+	return l.QuerySource().OpenSession(ctx, options)
 }
 
-type remoteSource struct{ *remote.Client }
+type remoteSource struct{ *client.Client }
 
-func (r remoteSource) openSession(_ context.Context, options service.QuerySessionOptions) (querySession, error) {
+func (r remoteSource) openSession(_ context.Context, options runner.SessionOptions) (querySession, error) {
 	return r.OpenQuerySession(options)
 }
 
@@ -76,13 +78,13 @@ func (e *env) chooseSource(command any) error {
 func (e *env) connect() (err error) {
 	token := strings.TrimSpace(os.Getenv("STATE_TOKEN"))
 	if e.TokenFile != "" {
-		token, err = remote.ReadToken(e.TokenFile)
+		token, err = wire.ReadToken(e.TokenFile)
 		if err != nil {
 			return err
 		}
 	}
-	client, err := remote.New(e.Server, token)
-	e.source = remoteSource{client}
+	remote, err := client.New(e.Server, token)
+	e.source = remoteSource{remote}
 	return err
 }
 

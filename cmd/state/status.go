@@ -18,7 +18,7 @@ func (statusCmd) Help() string {
 }
 
 func (c statusCmd) Run(e *env) error {
-	result, err := e.source.Status(e.ctx, service.StatusOptions{Most: 5})
+	result, err := e.source.Status(e.ctx, service.StatusOptions{Limit: 5})
 	if err != nil {
 		return err
 	}
@@ -26,5 +26,5 @@ func (c statusCmd) Run(e *env) error {
 	if !c.ExitCode {
 		return err
 	}
-	return cmp.Or(err, exitFor(result.Standing(), true))
+	return cmp.Or(err, exitFor(result.ExitStatus(), true))
 }

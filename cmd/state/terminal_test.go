@@ -47,7 +47,7 @@ func TestPrompt(t *testing.T) {
 	term := newTerminal(t, "sh")
 	term.types("state>", "state query && state query", "Enter")
 	term.types("...>", "select condi", "Tab", " from uni", "Tab", "Enter")
-	term.types("undeployed\n(1 row)\nstate>", "where 1; ", "Enter")
+	term.types("never checked\n(1 row)\nstate>", "where 1; ", "Enter")
 	term.types("...>", "select 'abandoned'", "Enter")
 	term.types("state>", "C-c")
 	term.types("(0 rows)\nstate>", "flapp", "Tab", " since=2026-01-01 10:00", "Enter")

@@ -1,3 +1,2 @@
 - hosts: web
-  gather_facts: false
   roles: [shop]

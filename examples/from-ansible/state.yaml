@@ -1,8 +1,8 @@
 name: shop
 inventory: inventory.ini
+params_from: [roles/shop/defaults/main.yml]
 params:
-  workers: 4
-  home: shop/{{machine.name}}
+  playbook_dir: .
 
 resources:
   shop:
@@ -11,25 +11,25 @@ resources:
     resources:
       folder:
         type: file
-        path: "{{params.home}}/{{item}}"
+        path: "{{params.shop_home}}/{{item}}"
         state: directory
         mode: "0755"
         for_each: [conf, data]
 
       config:
         type: file
-        path: "{{params.home}}/conf/shop.conf"
-        template: shop.conf.j2
+        path: "{{params.shop_home}}/conf/shop.conf"
+        template: roles/shop/templates/shop.conf.j2
         mode: "0640"
         depends_on: [folder]
 
       database:
         type: task
-        completion_check: test -e {{params.home}}/data/shop.db
-        command: touch {{params.home}}/data/shop.db
+        completion_check: test -e {{params.shop_home}}/data/shop.db
+        command: touch {{params.shop_home}}/data/shop.db
         depends_on: [folder]
 
       reload:
         type: task
-        command: echo reloaded >> {{params.home}}/reloads.log
+        command: echo reloaded >> {{params.shop_home}}/reloads.log
         triggers: [config]

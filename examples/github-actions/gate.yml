@@ -26,4 +26,4 @@ jobs:
           STATE_DB: ${{ runner.temp }}/state.db
         run: |
           (umask 077 && printf '%s\n' "$KUBECONFIG_TEXT" >"$KUBECONFIG")
-          state landed HEAD 'shop-*' --repo . --wait 10m --stale-after 1h --require-apps
+          state landed HEAD 'shop-*' --repo . --wait 10m

@@ -48,6 +48,7 @@ jobs:
       # Anyone can comment, so only this workflow's comments count, and of those the last.
       - name: Read the digest that was reviewed
         run: |
+          # shellcheck disable=SC2016 # the backticks are Markdown
           gh api --paginate "repos/$GH_REPO/issues/$NUMBER/comments" --jq '
             .[] | select(.user.login == "github-actions[bot]") | .body
             | capture("^### [^\n]*\n\nDigest: `(?<digest>[0-9a-f]+)`").digest' | tail -n 1 >"$RUNNER_TEMP/digest"

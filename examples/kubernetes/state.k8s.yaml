@@ -1,6 +1,7 @@
 # state serve inside the cluster that it watches. Build an image that holds only the static binary,
-# as the Containerfile here does, and create the token:
+# as the Containerfile here does, and create the token and the certificate:
 #   kubectl -n state create secret generic state-token --from-literal=token="$(openssl rand -hex 32)"
+#   kubectl -n state create secret tls state-tls --cert=tls.crt --key=tls.key
 apiVersion: v1
 kind: Namespace
 metadata: {name: state}
@@ -24,13 +25,13 @@ metadata: {name: state}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: state}
 subjects: [{kind: ServiceAccount, name: state, namespace: state}]
 ---
-# It speaks plain HTTP: put TLS in front of it, or give serve --tls-cert and --tls-key.
+# It speaks HTTPS, and reads its certificate at the start. Where a mesh ends TLS, give serve --behind-proxy instead.
 apiVersion: v1
 kind: Service
 metadata: {name: state, namespace: state}
 spec:
   selector: {app: state}
-  ports: [{name: http, port: 7878}]
+  ports: [{name: https, port: 7878}]
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -47,13 +48,17 @@ spec:
       containers:
         - name: state
           image: registry.example.com/state:latest
-          args: [serve, --db, /data/state.db, --listen, ":7878", --token-file, /token/token, --format, json]
+          args: [serve, --db, /data/state.db, --listen, ":7878", --token-file, /token/token, --format, json,
+                 --tls-cert, /tls/tls.crt, --tls-key, /tls/tls.key]
           env: [{name: SQLITE_TMPDIR, value: /data}]
-          ports: [{name: http, containerPort: 7878}]
-          readinessProbe: {httpGet: {path: /healthz, port: http}}
+          ports: [{name: https, containerPort: 7878}]
+          readinessProbe: {httpGet: {path: /healthz, port: https, scheme: HTTPS}}
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
-          volumeMounts: [{name: data, mountPath: /data}, {name: token, mountPath: /token, readOnly: true}]
-      volumes: [{name: token, secret: {secretName: state-token}}]
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: token, mountPath: /token, readOnly: true}
+            - {name: tls, mountPath: /tls, readOnly: true}
+      volumes: [{name: token, secret: {secretName: state-token}}, {name: tls, secret: {secretName: state-tls}}]
   # A block volume: SQLite's WAL doesn't work on a network file system.
   volumeClaimTemplates:
     - metadata: {name: data}

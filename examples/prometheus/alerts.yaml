@@ -6,7 +6,7 @@ groups:
   - name: state
     rules:
       - alert: StateBlind
-        expr: state_problems{kind=~"unreachable|cluster|stale|empty-listing|quiet|unknown|unreadable|facts"} > 0
+        expr: state_problems{kind=~"unreachable|cluster|stale|quiet|unknown|unreadable|facts"} > 0
         for: 15m
         annotations: {summary: "{{ $value }} things can't be seen: state query problems -p kind={{ $labels.kind }}"}
       - alert: StateRolloutStuck
@@ -15,7 +15,7 @@ groups:
         annotations: {summary: "{{ $value }} things are {{ $labels.kind }}: state query problems -p kind={{ $labels.kind }}"}
       # Any other kind, also one that a later release adds.
       - alert: StateBroken
-        expr: state_problems{kind!~"unreachable|cluster|stale|empty-listing|quiet|unknown|unreadable|facts|behind|out-of-sync|owed-run"} > 0
+        expr: state_problems{kind!~"unreachable|cluster|stale|quiet|unknown|unreadable|facts|behind|out-of-sync|owed-run"} > 0
         for: 10m
         annotations: {summary: "{{ $value }} problems of kind {{ $labels.kind }}: state query problems -p kind={{ $labels.kind }}"}
       - alert: StateSilent

@@ -10,63 +10,53 @@ import (
 	"strings"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/journal"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/ledger/checkout"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/secret"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 	"github.com/state/state/planner"
 )
-
-// An Observer looks at hosts and clusters for an apply, and stores what it sees.
-type Observer interface {
-	// ObserveUnits observes the units, as one run on that subject. It returns the judgements from hosts, by id.
-	ObserveUnits(ctx context.Context, subject string, units []*ledger.Unit) (map[string]resource.Judgement, error)
-
-	// ObserveApplication makes sure of a listing of the unit's cluster that began after the call did.
-	ObserveApplication(ctx context.Context, unit *ledger.Unit) error
-
-	// ObserveFacts gathers anew the facts that the unit's query may be about.
-	ObserveFacts(ctx context.Context, unit *ledger.Unit) error
-}
 
 // Options say what to apply, and how.
 type Options struct {
 	Plan     planner.Options
 	Force    bool // run steps without checking first
 	Serial   int  // how many machines at a time, each batch to its end; all when zero
-	Parallel int  // how many steps at once; 32 when zero
+	Parallel int  // how many steps at once; the default when zero
 	Secrets  secret.Values
 
-	Motive     ledger.Motive
-	AllowOlder bool // than the commit that a machine's journal is stamped with
+	Checkout     checkout.Checkout // of the manifest
+	ManifestName string            // its file's
+	Reason       string
+	AllowOlder   bool // than the commit that a machine's journal is stamped with
 
-	// Notice, if set, is told why the apply is held up. It is never called at the same time as progress.
+	// Notice, if set, is given why the apply is held up. It is never called at the same time as progress.
 	Notice func(text string)
-
-	Observer Observer // for a refresh, and to wait for applications
 }
 
 // Work is a plan with all that it takes to run, as one snapshot of the store had it.
 type Work struct {
 	Plan *planner.Plan
 
-	store         *db.Store
-	options       Options
-	storeID       string
-	loadMark      string
-	journalFolder journal.Folder
+	store           *db.Store
+	options         Options
+	poller          *poller
+	storeID         string
+	loadMark        string
+	journalSettings *ledger.JournalSettings
 
 	phases  []*phase
 	stages  []*stage
 	lanes   *laneSet
 	batches [][]*lane
+
+	lanesWithSteps int // which come first; the others have only follow-ups
 }
 
-// Claim makes this the store's one apply, until the lock is released.
-func Claim(store *db.Store) (*db.Lock, error) {
-	lock, err := observers.Claim(store, "apply", "")
+// Lock makes this the store's one apply, until the lock is released.
+func Lock(store *db.Store) (*db.Lock, error) {
+	lock, err := observers.Lock(store, "apply", "")
 	if errors.Is(err, observers.ErrBusy) {
 		return nil, errors.New("another apply is running on this store: wait for it to end")
 	}
@@ -76,7 +66,8 @@ func Claim(store *db.Store) (*db.Lock, error) {
 // Prepare plans, and refuses what can be refused before anything runs.
 func Prepare(ctx context.Context, store *db.Store, options Options) (*Work, error) {
 	w := &Work{store: store, options: options, lanes: newLaneSet()}
-	if err := txn.Read(ctx, store, w.read); err != nil {
+	w.poller = &poller{store: store, request: observers.Request{Parallel: options.Parallel, Secrets: options.Secrets}}
+	if err := store.Read(ctx, w.read); err != nil {
 		return nil, err
 	}
 	if err := w.checkRebuild(); err != nil {
@@ -88,24 +79,34 @@ func Prepare(ctx context.Context, store *db.Store, options Options) (*Work, erro
 		return w, nil
 	}
 	var err error
-	w.batches, err = serialBatches(w.phases, w.lanes.all, options.Serial)
+	w.batches, err = serialBatches(w.phases, w.lanes.all[:w.lanesWithSteps], options.Serial)
+	w.batches = append(w.batches, followUpBatches(w.lanes.all[w.lanesWithSteps:], options.Serial)...)
 	return w, err
 }
 
-func (w *Work) read(tx *txn.Tx) (err error) {
-	w.Plan, err = planner.Build(tx.SQL(), w.options.Plan)
+func (w *Work) read(tx *db.Tx) (err error) {
+	w.Plan, err = planner.Build(tx, w.options.Plan)
 	if err != nil {
 		return err
 	}
-	w.storeID = txn.One[string](tx.Query(`SELECT store_id FROM project`))
+	w.storeID = db.One[string](tx.Query(`SELECT store_id FROM project`))
 	w.loadMark = ledger.LoadMark(tx)
-	w.journalFolder = ledger.JournalFolder(tx)
+	w.journalSettings = ledger.ReadJournalSettings(tx)
 	for _, planned := range w.Plan.Phases {
 		p := readPhase(tx, planned, w.Plan.Operation, w.lanes)
-		if p.name == planner.Update && w.options.Serial > 0 {
+		w.phases = append(w.phases, p)
+	}
+	w.lanesWithSteps = len(w.lanes.all)
+	for _, p := range w.phases {
+		if p.name != planner.Update {
+			continue
+		}
+		p.readFollowUps(tx, w.Plan.Dependents, w.lanes)
+		p.readGates(tx)
+		p.watchers = readWatchers(tx, p.scope.Leaving)
+		if w.options.Serial > 0 {
 			p.readGuards(tx)
 		}
-		w.phases = append(w.phases, p)
 	}
 	return nil
 }
@@ -129,55 +130,64 @@ func (w *Work) checkRebuild() error {
 func (w *Work) Run(ctx context.Context, progress func(Result)) (*Summary, error) {
 	summary := &Summary{Operation: w.Plan.Operation, Steps: []Result{}, Warnings: slices.Clone(w.Plan.Warnings)}
 	if len(w.phases) == 0 {
-		if journals := newJournals(w); journals != nil {
-			journals.close(ctx)
+		if journals := newJournals(ctx, w); journals != nil {
+			journals.syncDue(ctx)
 			summary.Warnings = append(summary.Warnings, journals.warnings...)
 		}
 		return summary, nil
 	}
-	run, err := observers.Begin(ctx, w.store, "apply", w.subject())
-	if err != nil {
+	options := ledger.RunOptions{
+		Kind:     "apply",
+		Subject:  w.subject(),
+		Checkout: w.options.Checkout,
+		Reason:   w.options.Reason,
+	}
+	err := ledger.WithRun(ctx, w.store, options, func(run *ledger.Run) error {
+		summary.Run = &run.ID
+		r := newRunner(ctx, w, run.ID, progress)
+		err := r.runAll(ctx, summary)
+		for _, p := range w.phases {
+			for _, n := range p.steps {
+				summary.add(n)
+			}
+		}
+		for _, n := range r.rechecks {
+			summary.addUnplanned(n)
+		}
+		run.Outcome = summary.Outcome()
+		run.Detail = summary.Counts()
+		return err
+	})
+	if summary.Run == nil {
 		return nil, err
 	}
-	summary.Run = &run.ID
-	r := newRunner(w, run.ID, progress)
-	err = r.runAll(ctx, summary)
-	for _, p := range w.phases {
-		for _, n := range p.steps {
-			summary.add(n)
-		}
-	}
-	for _, n := range r.rechecks {
-		summary.add(n)
-	}
-	return summary, run.Finish(ctx, string(summary.Outcome()), summary.Counts(), err)
+	return summary, err
 }
 
 // runAll runs the steps, and adds to the summary what they have left to warn of.
-func (r *runner) runAll(ctx context.Context, summary *Summary) error {
-	err := txn.Write(ctx, r.store, func(tx *txn.Tx) error {
-		r.options.Motive.Store(tx, r.run)
-		return nil
-	})
-	switch {
-	case err != nil:
-	case r.Plan.Operation == planner.Refresh:
+func (r *runner) runAll(ctx context.Context, summary *Summary) (err error) {
+	if r.Plan.Operation == planner.Refresh {
 		err = r.refresh(ctx)
-	default:
+	} else {
 		err = r.runBatches(ctx)
 	}
-	mayOwe := r.formerlyTriggered
+	r.connections.close()
+	if err == nil {
+		err = r.checkAfterDestroy(ctx)
+	}
 	if r.journals != nil {
-		r.journals.close(ctx)
-		mayOwe = append(mayOwe, r.journals.owing...)
+		r.journals.syncDue(ctx)
 		summary.Warnings = append(summary.Warnings, r.journals.warnings...)
 	}
 	if err != nil {
 		return err
 	}
-	return txn.Write(ctx, r.store, func(tx *txn.Tx) error {
+	return r.store.Write(ctx, func(tx *db.Tx) error {
 		ledger.Sweep(tx)
-		summary.warnOfDebts(tx, mayOwe)
+		summary.warnOfDebts(tx, r.formerlyTriggered)
+		if r.journals != nil {
+			summary.addOvertaken(tx, r.journals.outdated)
+		}
 		return nil
 	})
 }
@@ -189,3 +199,6 @@ func (w *Work) subject() string {
 
 // oneLine makes a detail fit to store and to show.
 func (w *Work) oneLine(detail string) string { return resource.OneLine(w.options.Secrets.Mask(detail)) }
+
+// LoadMark tells apart the loads of the manifest that plans were made from.
+func (w *Work) LoadMark() string { return w.loadMark }

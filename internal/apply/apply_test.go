@@ -2,16 +2,16 @@ package apply_test
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/apply"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/secret"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/observers"
 	"github.com/state/state/planner"
 )
 
@@ -46,7 +46,7 @@ func wantSteps(t *testing.T, summary *apply.Summary, want ...string) {
 	t.Helper()
 	var got []string
 	for _, r := range summary.Steps {
-		got = append(got, fmt.Sprint(strings.TrimSuffix(r.ID, "@localhost"), " ", r.Action, " ", r.Outcome))
+		got = append(got, fmt.Sprint(strings.TrimSuffix(r.ID.String(), "@localhost"), " ", r.Action, " ", r.Outcome))
 	}
 	if strings.Join(got, "; ") != strings.Join(want, "; ") {
 		t.Errorf(" got: %q\nwant: %q", got, want)
@@ -94,7 +94,7 @@ func TestWhatCannotBeCheckedIsNotRun(t *testing.T) {
 	p.Load(`resources: {unsure: {type: task, completion_check: exit 2, command: echo ran >log}}`)
 	summary := run(t, p, apply.Options{})
 	wantSteps(t, summary, "unsure create blocked")
-	if summary.Outcome() != observers.OutcomeUnknown {
+	if summary.Outcome() != ledger.OutcomeUnknown {
 		t.Errorf("the run is %s", summary.Outcome())
 	}
 	wantFile(t, p, "log", "(missing)")
@@ -153,9 +153,9 @@ func TestAnInterruptedApplyStartsNothingMore(t *testing.T) {
 func TestAStoredTypeThatIsUnknownStopsTheApplyWithAnError(t *testing.T) {
 	p := newProject(t)
 	p.Load(`resources: {a: {type: file, path: a, content: a}}`)
-	testbed.Must(t, p.Store.Write(t.Context(), func(tx *sql.Tx) error {
-		_, err := tx.Exec(`UPDATE spec SET type = 'zone', body = '{"type":"zone","fields":{}}'`)
-		return err
+	testbed.Must(t, p.Store.Write(t.Context(), func(tx *db.Tx) error {
+		tx.Exec(`UPDATE spec SET type = 'zone', body = '{"type":"zone","fields":{}}'`)
+		return nil
 	}))
 	_, err := apply.Prepare(t.Context(), p.Store, apply.Options{})
 	if err == nil || !strings.Contains(err.Error(), `type "zone", which this release doesn't know`) {

@@ -1,7 +1,6 @@
 package apply_test
 
 import (
-	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/apply"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
@@ -41,7 +41,7 @@ func TestADestroyLeavesWhatAUnitThatStaysClaims(t *testing.T) {
 }
 
 func shownSQL(t *testing.T, p *fixture.Project, options apply.Options) (statement string) {
-	testbed.Must(t, p.Store.Read(t.Context(), func(tx *sql.Tx) (err error) {
+	testbed.Must(t, p.Store.Read(t.Context(), func(tx *db.Tx) (err error) {
 		statement, err = planner.SQL(tx, options.Plan)
 		return err
 	}))
@@ -133,7 +133,7 @@ func wantDoneAsPlanned(t *testing.T, seed uint64, work *apply.Work) {
 	}
 	done := carryOut(t, work).Steps
 	same := func(step planner.Step, r apply.Result) bool {
-		return step.ID == r.ID && step.Action == string(r.Action) && r.Outcome == apply.Done
+		return step.ID == r.ID && step.Action == r.Action && r.Outcome == apply.Done
 	}
 	if len(planned) == 0 || !slices.EqualFunc(planned, done, same) {
 		t.Errorf("seed %d: planned %+v\ndid %+v", seed, planned, done)

@@ -5,26 +5,27 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/resource"
 	"github.com/state/state/internal/secret"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/observers"
 	"github.com/state/state/planner"
 )
 
 // A Diff is what the steps of one resource would change, on each machine where that is the same.
 type Diff struct {
-	Steps  []string      `json:"steps"`
-	Action ledger.Action `json:"action"`
-	Edits  []report.Edit `json:"edits"`
-	Diff   *string       `json:"diff"`  // of a file's content
-	Error  *string       `json:"error"` // why the host's file couldn't be read
+	Steps  []ledger.UnitID `json:"steps"`
+	Action ledger.Action   `json:"action"`
+	Edits  []report.Edit   `json:"edits"`
+	Diff   *string         `json:"diff"`  // of a file's content
+	Error  *string         `json:"error"` // why the host's file couldn't be read
+
+	FromHost bool `json:"-"` // so the lines that it removes are the host's
 }
 
 // A differ works out the diff of one step.
@@ -36,7 +37,7 @@ type differ struct {
 
 // DiffsOf describes the steps that would change something, in the plan's order.
 func DiffsOf(ctx context.Context, store *db.Store, plan *planner.Plan, options PreviewOptions) ([]Diff, error) {
-	differs, err := txn.Get(ctx, store, func(tx *txn.Tx) []*differ { return readDiffers(tx, plan, options.Secrets) })
+	differs, err := db.Get(ctx, store, func(tx *db.Tx) []*differ { return readDiffers(tx, plan, options.Secrets) })
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func DiffsOf(ctx context.Context, store *db.Store, plan *planner.Plan, options P
 	known := map[specs]*string{} // a fleet has few of them
 	byLane := map[*lane][]*differ{}
 	for _, d := range differs {
-		if options.AskHost && d.comparison.Possible() {
+		if options.AskHost && (d.comparison.Possible() || len(d.lineEdits()) > 0) {
 			byLane[d.lane] = append(byLane[d.lane], d)
 			continue
 		}
@@ -55,12 +56,13 @@ func DiffsOf(ctx context.Context, store *db.Store, plan *planner.Plan, options P
 		d.diff.Diff = known[key]
 	}
 	var hosts errgroup.Group
-	hosts.SetLimit(cmp.Or(max(options.Parallel, 0), defaultParallel))
+	hosts.SetLimit(observers.Parallelism(options.Parallel))
 	for l, ofLane := range byLane {
 		hosts.Go(func() error {
 			defer l.host.Close()
 			for _, d := range ofLane {
-				d.diff.Diff, d.diff.Error = askHost(ctx, d.comparison, l.host)
+				d.diff.FromHost = true
+				d.diff.Diff, d.diff.Error = d.askHost(ctx, d.comparison)
 			}
 			return nil
 		})
@@ -69,10 +71,10 @@ func DiffsOf(ctx context.Context, store *db.Store, plan *planner.Plan, options P
 	return foldDiffs(differs), nil
 }
 
-func readDiffers(tx *txn.Tx, plan *planner.Plan, secrets secret.Values) (differs []*differ) {
+func readDiffers(tx *db.Tx, plan *planner.Plan, secrets secret.Values) (differs []*differ) {
 	lanes := newLaneSet()
 	for _, planned := range plan.Phases {
-		for _, n := range readPhase(tx, planned, plan.Operation, lanes).steps {
+		for _, n := range readPhase(tx, planned, plan.Operation, lanes).withDropsRead(tx).steps {
 			if n.action() != ledger.Forget {
 				differs = append(differs, newDiffer(tx, n, secrets))
 			}
@@ -81,7 +83,7 @@ func readDiffers(tx *txn.Tx, plan *planner.Plan, secrets secret.Values) (differs
 	return differs
 }
 
-func newDiffer(tx *txn.Tx, n *node, secrets secret.Values) *differ {
+func newDiffer(tx *db.Tx, n *node, secrets secret.Values) *differ {
 	c := resource.Comparison{Wanted: n.unit.Spec, Recorded: n.recorded, Source: n.source, Secrets: secrets}
 	if n.action() == ledger.Destroy {
 		c.Wanted = resource.Spec{}
@@ -106,9 +108,8 @@ func foldDiffs(differs []*differ) []Diff {
 		if len(d.diff.Edits) == 0 && d.diff.Diff == nil && d.diff.Error == nil {
 			continue
 		}
-		path, _, _ := strings.Cut(d.step.ID, "@")
 		whole, _ := json.Marshal(d.diff)
-		likeness := path + string(whole)
+		likeness := d.step.ID.Path() + string(whole)
 		place, isKnown := places[likeness]
 		if !isKnown {
 			place = len(diffs)

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 )
 
 // A guard is an assertion that hasn't passed since an earlier apply changed what it depends on. It must pass before
@@ -18,15 +17,15 @@ type guard struct {
 	redone []*node  // the steps that change the same units again, as a fix or a revert does
 }
 
-func (p *phase) readGuards(tx *txn.Tx) {
-	stepOf := map[string]*node{}
+func (p *phase) readGuards(tx *db.Tx) {
+	stepOf := map[ledger.UnitID]*node{}
 	for _, n := range p.steps {
 		stepOf[n.step.ID] = n
 	}
-	for _, u := range ledger.Doubted(tx) {
+	for _, u := range ledger.AwaitingRecheck(tx) {
 		g := guard{unit: u}
 		for _, id := range ledger.Suspects(tx, u.Key) {
-			g.paths = append(g.paths, pathOf(id))
+			g.paths = append(g.paths, id.Path())
 			if n := stepOf[id]; n != nil {
 				g.redone = append(g.redone, n)
 			}
@@ -70,13 +69,8 @@ func pathsChangedBy(batch []*lane) map[string]bool {
 	paths := map[string]bool{}
 	for _, l := range batch {
 		for _, n := range l.changes {
-			paths[pathOf(n.step.ID)] = true
+			paths[n.step.ID.Path()] = true
 		}
 	}
 	return paths
-}
-
-func pathOf(id string) string {
-	path, _, _ := strings.Cut(id, "@")
-	return path
 }

@@ -2,70 +2,81 @@ package apply
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"sync"
 
-	"github.com/state/state/internal/checkout"
-	"github.com/state/state/internal/journal"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/transport"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/ledger/checkout"
+	"github.com/state/state/internal/machine/journal"
+	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/observers"
 	"github.com/state/state/planner"
 )
 
 // journals are those of the machines that one apply has come to. They are safe for concurrent use.
 type journals struct {
 	*Work
-	token string
+	token  string
+	source journal.Source
 
 	mutex    sync.Mutex // guards the rest
 	machines map[int64]*machineJournal
 	contains map[string]bool // by commit
-	owing    []int64         // the units that another store left owing a run
+	outdated []int64         // the units that another store has made so since we planned
 	warnings []string
 }
 
-// A machineJournal is reached over its lane's connection. A step of another machine that triggers a unit here can't
-// use that, which may be busy, and comes as a visitor.
+// A machineJournal is reached over its lane's connection, or by a visit over a connection of its own.
 type machineJournal struct {
 	host *ledger.Host
 
 	mutex   sync.Mutex      // guards the rest
 	entries journal.Entries // nil until it has been stamped
-	visitor *journal.Journal
-	refusal error // it would be the same at each step
+	refusal error           // it would be the same at each step
+	owing   map[int64]bool  // the units whose debts to other machines' steps it has
 }
 
 // newJournals is nil for a project that keeps none, and for an operation that only looks.
-func newJournals(w *Work) *journals {
-	if w.journalFolder == "" || w.Plan.Operation == planner.Refresh {
+func newJournals(ctx context.Context, w *Work) *journals {
+	if w.journalSettings == nil || w.Plan.Operation == planner.Refresh {
 		return nil
 	}
-	return &journals{Work: w, token: rand.Text(), machines: map[int64]*machineJournal{}, contains: map[string]bool{}}
+	here := w.options.Checkout
+	return &journals{
+		Work:     w,
+		token:    journal.NewToken(w.storeID, w.store.Path()),
+		source:   journal.Source{Commit: here.Commit, Manifest: here.PathOf(ctx, w.options.ManifestName)},
+		machines: map[int64]*machineJournal{},
+		contains: map[string]bool{},
+	}
 }
 
 func (all *journals) of(host *ledger.Host) *machineJournal {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
 	if all.machines[host.Key] == nil {
-		all.machines[host.Key] = &machineJournal{host: host}
+		all.machines[host.Key] = &machineJournal{host: host, owing: map[int64]bool{}}
 	}
 	return all.machines[host.Key]
 }
 
 func (all *journals) over(connection *transport.Host, machine string) *journal.Journal {
-	here := all.options.Motive.Checkout
-	return &journal.Journal{Host: connection, Folder: all.journalFolder, Machine: machine, Ours: journal.Stamp{
-		Commit: here.Commit,
-		Dirty:  here.Dirty,
-		Actor:  all.store.Actor(),
-		Time:   all.store.Now(),
-		Store:  all.storeID,
-		Token:  all.token,
-	}}
+	j := all.journalSettings.Over(connection, machine)
+	j.Ours = journal.Stamp{
+		Commit:   all.options.Checkout.Commit,
+		Dirty:    all.options.Checkout.Dirty,
+		Actor:    all.store.Actor(),
+		Time:     all.store.Now(),
+		Store:    all.storeID,
+		Token:    all.token,
+		Manifest: j.Manifest.Label(),
+	}
+	return j
 }
 
 // enter makes sure that a connection holds the machine's lock. The caller holds m.mutex.
@@ -79,7 +90,7 @@ func (all *journals) enter(ctx context.Context, m *machineJournal, j *journal.Jo
 	case m.entries == nil:
 		err = all.open(ctx, m, j, last, entries)
 	case last.Token != all.token:
-		err = fmt.Errorf("%s applied here while our connection was down: apply again", last.Actor)
+		err = fmt.Errorf("%s applied here between two of our steps: apply again", last.Actor)
 	}
 	if err != nil {
 		j.Release()
@@ -102,16 +113,18 @@ func (all *journals) open(
 	if err := all.admit(ctx, last); err != nil {
 		return err
 	}
-	var news ledger.JournalNews
-	err := txn.Write(ctx, all.store, func(tx *txn.Tx) error {
-		news = m.host.TakeIn(tx, entries)
-		entries.Add(m.host.Unjournalled(tx, entries)...)
+	var outdated []int64
+	err := all.store.Write(ctx, func(tx *db.Tx) error {
+		comparison := m.host.TakeIn(tx, all.journalSettings, journal.Log{Entries: entries})
+		outdated = comparison.Outdated()
+		entries = comparison.Merged(all.source)
+		m.host.MarkJournalSynced(tx) // if it can't be written, the next comparison marks it again
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	all.note(m.host.Name, last, news)
+	all.note(m.host.Name, last, outdated)
 	if err := j.Rewrite(ctx, entries.List()); err != nil {
 		return err
 	}
@@ -126,7 +139,7 @@ func (all *journals) admit(ctx context.Context, last journal.Stamp) error {
 	}
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
-	here := all.options.Motive.Checkout
+	here := all.options.Checkout
 	if _, asked := all.contains[last.Commit]; !asked {
 		all.contains[last.Commit] = here.Contains(ctx, last.Commit)
 	}
@@ -137,44 +150,69 @@ func (all *journals) admit(ctx context.Context, last journal.Stamp) error {
 		checkout.Short(last.Commit), last.Actor, last.Time, here.HowToGet(ctx, last.Commit))
 }
 
-func (all *journals) note(machine string, last journal.Stamp, news ledger.JournalNews) {
-	const mostNamed = 5
+func (all *journals) note(machine string, last journal.Stamp, outdated []int64) {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
-	all.owing = append(all.owing, news.Owing...)
+	all.outdated = append(all.outdated, outdated...)
 	if last.Dirty && last.Store != all.storeID {
 		all.warnings = append(all.warnings, fmt.Sprintf(
 			"%s: %s applied uncommitted changes at %s, which this apply may have undone",
 			machine, last.Actor, last.Time))
 	}
-	if len(news.Strays) > 0 {
-		all.warnings = append(all.warnings, fmt.Sprintf(
-			"another store made %s (%d in all), or left it owing a run; this one has no such unit, and leaves it",
-			strings.Join(news.Strays[:min(len(news.Strays), mostNamed)], ", "), len(news.Strays)))
-	}
 }
 
-// visit calls use with the lock of a machine that isn't the step's own.
-func (all *journals) visit(ctx context.Context, host *ledger.Host, use func(*machineJournal) error) error {
+// visit takes a machine's lock over a connection of its own, and appends the entries of the units that write returns.
+func (all *journals) visit(
+	ctx context.Context, host *ledger.Host, write func(*db.Tx, *machineJournal) []ledger.UnitID,
+) error {
 	m := all.of(host)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.visitor == nil {
-		m.visitor = all.over(transport.NewHost(host.Endpoint), host.Name)
-	}
-	if err := all.enter(ctx, m, m.visitor); err != nil {
+	j := all.over(transport.NewHost(host.Endpoint), host.Name)
+	defer j.Host.Close()
+	defer j.Release()
+	if err := all.enter(ctx, m, j); err != nil {
 		return err
 	}
-	return use(m)
-}
-
-// entriesOf spells units as the store has them now. The caller holds m.mutex.
-func (all *journals) entriesOf(
-	ctx context.Context, m *machineJournal, ids []string,
-) (entries []journal.Entry, err error) {
-	err = txn.Write(ctx, all.store, func(tx *txn.Tx) error {
-		entries = m.host.Entries(tx, ids, m.entries)
+	var entries []journal.Entry
+	err := all.store.Write(ctx, func(tx *db.Tx) error {
+		entries = host.Entries(tx, write(tx, m), m.entries, all.source)
 		return nil
 	})
-	return entries, err
+	if err != nil || len(entries) == 0 {
+		return err
+	}
+	return j.Append(ctx, entries)
+}
+
+// syncDue brings up to date the journals that lag behind the store, within the apply's --machine. It belongs after the
+// last step. One that can't be reached stays due.
+func (all *journals) syncDue(ctx context.Context) {
+	hosts, _ := db.Get(ctx, all.store, ledger.DueHosts)
+	var visits errgroup.Group
+	visits.SetLimit(observers.Parallelism(all.options.Parallel))
+	for _, host := range hosts {
+		if machines := all.options.Plan.Machines; len(machines) > 0 && !slices.Contains(machines, host.Name) {
+			continue
+		}
+		visits.Go(func() error {
+			all.sync(ctx, all.of(host))
+			return nil
+		})
+	}
+	_ = visits.Wait()
+}
+
+func (all *journals) sync(ctx context.Context, m *machineJournal) {
+	if m.refusal != nil { // a step has said why
+		return
+	}
+	m.entries = nil // so that it is compared again
+	err := all.visit(ctx, m.host, func(*db.Tx, *machineJournal) []ledger.UnitID { return nil })
+	if err != nil && ctx.Err() == nil {
+		all.mutex.Lock()
+		defer all.mutex.Unlock()
+		all.warnings = append(all.warnings,
+			"the journal of "+m.host.Name+" lags behind this store until the next apply: "+all.oneLine(err.Error()))
+	}
 }

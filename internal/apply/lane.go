@@ -1,50 +1,59 @@
 package apply
 
 import (
-	"github.com/state/state/internal/journal"
+	"sync"
+	"sync/atomic"
+
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/transport"
+	"github.com/state/state/internal/machine/journal"
+	"github.com/state/state/internal/machine/transport"
 )
 
 // A lane runs one step at a time: a machine, over one connection, or the wait for one application.
 type lane struct {
 	name  string
 	host  *transport.Host // nil for an application
-	ready map[*stage][]*node
+	ready map[*stage]*[]*node
 	left  int // steps, in all phases
 	busy  bool
 	open  bool // its batch is running, or has run
 
-	journal *journal.Journal // nil until a step needs it
-	barred  *node            // the step that the journal refused
+	isParked atomic.Bool      // it is connected, and between steps
+	inUse    sync.Mutex       // held by whoever uses the connection
+	journal  *journal.Journal // nil until a step needs it
+	barred   *node            // the step that the journal refused
 
 	rechecks []*node        // which wait for no batch or stage
 	changes  []*node        // its updates, but for the checks
 	affects  map[int64]bool // the units that depend on those; nil until it is needed
+
+	loginChanges []loginChange // to sshd's config in this run, in case a reload locks us out
+	changedSSHD  bool          // since the units that ask sshd were last checked
 }
 
 func (l *lane) isMachine() bool { return l.host != nil }
 
-// nextReady takes the step that the lane may start now, if there is one.
-func (l *lane) nextReady(s *stage) (n *node, ok bool) {
+// queueFor returns the queue whose first step the lane may start now, or nil.
+func (l *lane) queueFor(s *stage) *[]*node {
 	switch {
 	case l.busy:
 	case len(l.rechecks) > 0:
-		n = l.rechecks[0]
-		l.rechecks = l.rechecks[1:]
-	case l.open && len(l.ready[s]) > 0:
-		n = l.ready[s][0]
-		l.ready[s] = l.ready[s][1:]
+		return &l.rechecks
+	case l.open && l.ready[s] != nil && len(*l.ready[s]) > 0:
+		return l.ready[s]
 	}
-	return n, n != nil
+	return nil
 }
 
-// countEnded hangs up after the last step.
-func (l *lane) countEnded() {
-	l.left--
-	if l.left > 0 || !l.isMachine() {
-		return
+func (l *lane) enqueue(n *node) {
+	if l.ready[n.stage] == nil {
+		l.ready[n.stage] = new([]*node)
 	}
+	*l.ready[n.stage] = append(*l.ready[n.stage], n)
+}
+
+// hangUp ends the lane's connection and its lock. Its next step takes both again.
+func (l *lane) hangUp() {
 	if l.journal != nil {
 		l.journal.Release()
 	}
@@ -58,7 +67,7 @@ type laneSet struct {
 
 type laneKey struct {
 	host        int64
-	application string
+	application ledger.UnitID
 }
 
 func newLaneSet() *laneSet { return &laneSet{byKey: map[laneKey]*lane{}} }
@@ -80,7 +89,7 @@ func (s *laneSet) of(u *ledger.Unit) *lane {
 }
 
 func newLane(u *ledger.Unit) *lane {
-	l := &lane{name: u.ID, ready: map[*stage][]*node{}}
+	l := &lane{name: u.ID.String(), ready: map[*stage]*[]*node{}}
 	if u.Host != nil {
 		l.name = u.Machine
 		l.host = transport.NewHost(u.Host.Endpoint)
@@ -88,13 +97,28 @@ func newLane(u *ledger.Unit) *lane {
 	return l
 }
 
-// A laneQueue holds the lanes that may have a step to start. One may stand in it twice.
-type laneQueue []*lane
+// A laneQueue holds the lanes that may have a step to start. One may stand in it twice. Those that are connected go
+// first, so that a machine is done before the next is logged in to.
+type laneQueue struct{ connected, others []*lane }
 
-func (q *laneQueue) push(l *lane) { *q = append(*q, l) }
+func (q *laneQueue) push(l *lane) {
+	if l.busy {
+		return // it is pushed when its step ends
+	}
+	if !l.isMachine() || l.isParked.Load() {
+		q.connected = append(q.connected, l)
+	} else {
+		q.others = append(q.others, l)
+	}
+}
 
-func (q *laneQueue) pop() *lane {
-	l := (*q)[0]
-	*q = (*q)[1:]
-	return l
+// first returns the list whose first lane is next, or nil.
+func (q *laneQueue) first() *[]*lane {
+	switch {
+	case len(q.connected) > 0:
+		return &q.connected
+	case len(q.others) > 0:
+		return &q.others
+	}
+	return nil
 }

@@ -1,13 +1,12 @@
 package apply
 
 import (
-	_ "embed"
 	"slices"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/planner"
 )
 
@@ -31,6 +30,7 @@ type node struct {
 	recorded resource.Spec
 	source   []byte
 	removal  ledger.Removal // what its destroy takes, and leaves
+	drop     ledger.Drop    // what its edit no longer claims
 	stamps   []string       // of what it last wrote
 	survived bool           // a recreate didn't destroy it
 	isBarred bool           // by its machine's journal, as every later step there would be
@@ -40,18 +40,20 @@ type node struct {
 	formerlyTriggered []int64 // the units that owe a run once this ghost is destroyed
 
 	gate      *ledger.Unit // a unit that order only passes through, if it is an assertion
+	followUp  *followUp    // or if it depends on a step, and is no assertion
 	isRecheck bool         // it isn't in the plan
 	changedAt time.Time    // when it, or the last step that it depends on, ran; zero if none has
 
 	waitsFor, unblocks []*node
 	waiting            int
+	hasEdges           bool
 	blocker            *node // the failure that it is behind
 	result             Result
 	warning            string
 }
 
 // action is the one that was planned.
-func (n *node) action() ledger.Action { return ledger.Action(n.step.Action) }
+func (n *node) action() ledger.Action { return n.step.Action }
 
 func (n *node) isPending() bool { return n.result.Outcome == "" }
 
@@ -73,7 +75,7 @@ func (n *node) explain() string {
 	if n.result.Detail != nil {
 		detail = *n.result.Detail
 	}
-	return n.step.ID + " (" + string(n.result.Outcome) + ": " + detail + ")"
+	return n.step.ID.String() + " (" + string(n.result.Outcome) + ": " + detail + ")"
 }
 
 // cleansUp reports whether an operation destroys only ghosts, and only because they left the manifest.
@@ -81,9 +83,9 @@ func cleansUp(operation string) bool {
 	return operation == planner.Update || operation == planner.Preview
 }
 
-func readPhase(tx *txn.Tx, planned planner.Phase, operation string, lanes *laneSet) *phase {
+func readPhase(tx *db.Tx, planned planner.Phase, operation string, lanes *laneSet) *phase {
 	p := &phase{name: planned.Phase}
-	ids := make([]string, len(planned.Steps))
+	ids := make([]ledger.UnitID, len(planned.Steps))
 	for i, step := range planned.Steps {
 		ids[i] = step.ID
 	}
@@ -93,7 +95,7 @@ func readPhase(tx *txn.Tx, planned planner.Phase, operation string, lanes *laneS
 		Rebuilds: operation == planner.Recreate,
 		OnlyOurs: cleansUp(operation),
 	}
-	byID := map[string]*node{}
+	byID := map[ledger.UnitID]*node{}
 	for _, u := range units {
 		byID[u.ID] = &node{unit: u, recorded: u.RecordedSpec(tx), lane: lanes.of(u)}
 	}
@@ -109,10 +111,13 @@ func readPhase(tx *txn.Tx, planned planner.Phase, operation string, lanes *laneS
 	}
 	p.readSources(tx)
 	p.readRemovals(tx)
-	p.readOrder(tx)
+	p.nodes = slices.Clone(p.steps)
+	p.byKey = map[int64]*node{}
+	for _, n := range p.steps {
+		p.byKey[n.unit.Key] = n
+	}
+	p.readOrder(tx, p.scope.Leaving)
 	if p.name == planner.Update {
-		p.readGates(tx)
-		p.watchers = readWatchers(tx, ledger.Keys(units))
 		p.listChanges()
 	}
 	return p
@@ -126,7 +131,7 @@ func (p *phase) listChanges() {
 	}
 }
 
-func (p *phase) readSources(tx *txn.Tx) {
+func (p *phase) readSources(tx *db.Tx) {
 	byDigest := map[string][]byte{}
 	for _, n := range p.steps {
 		digest := n.unit.Spec.SourceDigest()
@@ -140,7 +145,7 @@ func (p *phase) readSources(tx *txn.Tx) {
 	}
 }
 
-func (p *phase) readRemovals(tx *txn.Tx) {
+func (p *phase) readRemovals(tx *db.Tx) {
 	var units []*ledger.Unit
 	for _, n := range p.steps {
 		if p.destroys() || n.action() == ledger.Destroy {
@@ -151,21 +156,24 @@ func (p *phase) readRemovals(tx *txn.Tx) {
 	for _, n := range p.steps {
 		n.removal = removals[n.unit.Key]
 		if n.action() == ledger.Destroy && n.unit.Condition == ledger.Ghost {
-			n.formerlyTriggered = txn.One[[]int64](tx.Query(`SELECT triggered FROM instance WHERE key = ?`, n.unit.Key))
+			n.formerlyTriggered = db.One[[]int64](tx.Query(`SELECT triggered FROM instance WHERE key = ?`, n.unit.Key))
 		}
 	}
 }
 
-//go:embed sql/edges_below.sql
-var edgesBelowSQL string
-
-func (p *phase) readOrder(tx *txn.Tx) {
-	p.nodes = slices.Clone(p.steps)
-	byKey := map[int64]*node{}
-	p.byKey = byKey
-	for _, n := range p.steps {
-		byKey[n.unit.Key] = n
-	}
+// readOrder adds nodes for some units and all that they depend on, and the edges between those.
+func (p *phase) readOrder(tx *db.Tx, units []int64) {
+	// Every edge that some units depend on, directly or not. Order holds through units that aren't in a plan too.
+	const edgesBelowSQL = `
+		WITH RECURSIVE below(key) AS (
+		  SELECT value FROM json_each(?)
+		  UNION
+		  SELECT needs FROM below CROSS JOIN dependency ON unit = key
+		)
+		SELECT unit, needs
+		FROM below
+		CROSS JOIN dependency ON unit = below.key`
+	byKey := p.byKey
 	nodeOf := func(key int64) *node {
 		if byKey[key] == nil {
 			byKey[key] = &node{}
@@ -174,7 +182,10 @@ func (p *phase) readOrder(tx *txn.Tx) {
 		return byKey[key]
 	}
 	type edge struct{ Unit, Needs int64 }
-	for e := range txn.Rows[edge](tx.Query(edgesBelowSQL, txn.JSON(p.scope.Leaving))) {
+	for e := range db.Rows[edge](tx.Query(edgesBelowSQL, db.JSON(units))) {
+		if then := byKey[e.Unit]; then != nil && then.hasEdges {
+			continue
+		}
 		first := nodeOf(e.Needs)
 		then := nodeOf(e.Unit)
 		if p.destroys() {
@@ -183,5 +194,8 @@ func (p *phase) readOrder(tx *txn.Tx) {
 		first.unblocks = append(first.unblocks, then)
 		then.waitsFor = append(then.waitsFor, first)
 		then.waiting++
+	}
+	for _, n := range p.nodes {
+		n.hasEdges = true
 	}
 }

@@ -5,11 +5,10 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/resource"
 	"github.com/state/state/internal/secret"
-	"github.com/state/state/internal/transport"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/planner"
 )
 
@@ -40,8 +39,8 @@ func PreviewOf(ctx context.Context, store *db.Store, plan *planner.Plan, options
 	if plan.Operation != planner.Preview || len(plan.Phases) == 0 {
 		return nil, nil
 	}
-	p, err := txn.Get(ctx, store, func(tx *txn.Tx) *phase {
-		return readPhase(tx, plan.Phases[0], plan.Operation, newLaneSet())
+	p, err := db.Get(ctx, store, func(tx *db.Tx) *phase {
+		return readPhase(tx, plan.Phases[0], plan.Operation, newLaneSet()).withDropsRead(tx)
 	})
 	if err != nil || len(p.steps) == 0 {
 		return nil, err
@@ -79,16 +78,16 @@ func (n *node) previewScript() string {
 
 func (p *Preview) compare(ctx context.Context, n *node, secrets secret.Values) {
 	comparison := resource.Comparison{Wanted: n.unit.Spec, Recorded: n.recorded, Source: n.source, Secrets: secrets}
-	if !comparison.Possible() {
+	if !comparison.Possible() && len(n.lineEdits()) == 0 {
 		return
 	}
 	defer n.lane.host.Close()
-	p.Diff, p.DiffError = askHost(ctx, comparison, n.lane.host)
+	p.Diff, p.DiffError = n.askHost(ctx, comparison)
 }
 
 // askHost returns the diff from the host's file, or why that couldn't be read.
-func askHost(ctx context.Context, comparison resource.Comparison, host *transport.Host) (diff, failure *string) {
-	text, err := comparison.Diff(ctx, host)
+func (n *node) askHost(ctx context.Context, comparison resource.Comparison) (diff, failure *string) {
+	text, err := n.diffOnHost(ctx, comparison)
 	if err != nil {
 		return nil, new(resource.OneLine(comparison.Secrets.Mask(err.Error())))
 	}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/planner"
 )
 
@@ -23,7 +23,7 @@ var assertionsAboveSQL string
 const defaultSettle = 10 * time.Second
 
 // readGates finds the deployed assertions among the units that order passes through.
-func (p *phase) readGates(tx *txn.Tx) {
+func (p *phase) readGates(tx *db.Tx) {
 	var passed []int64
 	for key, n := range p.byKey {
 		if n.step == nil {
@@ -33,7 +33,7 @@ func (p *phase) readGates(tx *txn.Tx) {
 	const assertions = `
 		SELECT i.key FROM json_each(?) CROSS JOIN instance i ON i.key = value CROSS JOIN state s ON s.instance = i.key
 		WHERE i.assertion AND i.unsupported IS NULL AND s.origin IS NOT NULL`
-	for _, u := range ledger.UnitsByKey(tx, txn.All[int64](tx.Query(assertions, txn.JSON(passed)))) {
+	for _, u := range ledger.UnitsByKey(tx, db.All[int64](tx.Query(assertions, db.JSON(passed)))) {
 		p.byKey[u.Key].gate = u
 	}
 }
@@ -41,7 +41,7 @@ func (p *phase) readGates(tx *txn.Tx) {
 // recheck makes a node the step that runs an assertion again, and queues it ahead of its machine's other steps.
 func (r *runner) recheck(n *node, u *ledger.Unit) {
 	n.unit = u
-	n.step = &planner.Step{ID: u.ID, Action: string(ledger.Check)}
+	n.step = &planner.Step{ID: u.ID, Action: ledger.Check}
 	n.result = Result{Phase: planner.Update, ID: u.ID, Action: ledger.Check}
 	n.isRecheck = true
 	n.lane = r.lanes.of(u)
@@ -54,7 +54,7 @@ func (r *runner) recheck(n *node, u *ledger.Unit) {
 // updates of its own machine that are yet to come waits for those, since it may well fail in between.
 func (r *runner) queueRechecks(ctx context.Context, s *stage) error {
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // the steps tell of the interruption
+		return nil //nolint:nilerr // the steps report the interruption
 	}
 	if err := r.findDue(ctx, s.phase); err != nil {
 		return err
@@ -104,10 +104,10 @@ func (r *runner) findDue(ctx context.Context, p *phase) error {
 			pending = append(pending, n.unit.Key)
 		}
 	}
-	units, err := txn.Get(ctx, r.store, func(tx *txn.Tx) []*ledger.Unit {
+	units, err := db.Get(ctx, r.store, func(tx *db.Tx) []*ledger.Unit {
 		query := tx.Query(assertionsAboveSQL,
-			sql.Named("changed", txn.JSON(r.changed)), sql.Named("pending", txn.JSON(pending)))
-		return ledger.UnitsByKey(tx, txn.All[int64](query))
+			sql.Named("changed", db.JSON(r.changed)), sql.Named("pending", db.JSON(pending)))
+		return ledger.UnitsByKey(tx, db.All[int64](query))
 	})
 	r.changed = nil
 	for _, u := range units {
@@ -117,7 +117,7 @@ func (r *runner) findDue(ctx context.Context, p *phase) error {
 }
 
 // checkUntilSettled runs the check until it passes or its time since a change is up. Only the last verdict counts.
-func (t *turn) checkUntilSettled(ctx context.Context, changedAt time.Time) resource.Judgement {
+func (t *execution) checkUntilSettled(ctx context.Context, changedAt time.Time) resource.Judgement {
 	var settle time.Duration
 	switch {
 	case t.now.Settle != nil:

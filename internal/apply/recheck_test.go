@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/state/state/internal/apply"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/observers"
 	"github.com/state/state/planner"
 )
 
@@ -56,7 +56,7 @@ func TestACheckOfAllMachinesIsRunAfterEachBatch(t *testing.T) {
   site: {type: task, depends_on: [between], settle: 0, completion_check: '! grep -q bad ?.live'}`
 	p := newProject(t)
 	rollOut(t, p, "good", fromOutside)
-	if outcome := rollOut(t, p, "bad", fromOutside).Outcome(); outcome != observers.OutcomeFailed {
+	if outcome := rollOut(t, p, "bad", fromOutside).Outcome(); outcome != ledger.OutcomeFailed {
 		t.Errorf("the apply is %s", outcome)
 	}
 	wantFile(t, p, "b.live", "good")
@@ -129,7 +129,7 @@ func TestTryingAgainTakesABadChangeNoFurther(t *testing.T) {
 			rollOut(t, p, "good", c.checks)
 			rollOut(t, p, "bad", c.checks)
 			again := run(t, p, apply.Options{Serial: 1, Plan: planner.Options{Targets: c.targets}})
-			if again.Outcome() == observers.OutcomeOK {
+			if again.Outcome() == ledger.OutcomeOK {
 				t.Error("the second try went well")
 			}
 			wantFile(t, p, "b.live", "good")

@@ -1,12 +1,15 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/observers/host"
+	"github.com/state/state/observers/poll"
 )
 
 // refresh applies a refresh plan: it runs the checks, all at once, since they change nothing.
@@ -16,11 +19,16 @@ func (r *runner) refresh(ctx context.Context) error {
 	for i, n := range steps {
 		units[i] = n.unit
 	}
-	judgements, err := r.options.Observer.ObserveUnits(ctx, r.subject(), units)
+	selection := host.Observer{Keys: ledger.Keys(units), Subject: r.subject()}
+	seen, err := poll.Units(ctx, r.store, r.poller.request, selection)
 	if err != nil {
 		return err
 	}
-	err = txn.Read(ctx, r.store, func(tx *txn.Tx) error {
+	judgements := map[ledger.UnitID]resource.Judgement{}
+	for _, result := range seen.Hosts.Results {
+		judgements[result.ID] = resource.Judgement{Verdict: result.Verdict, Detail: *cmp.Or(result.Detail, new(""))}
+	}
+	err = r.store.Read(ctx, func(tx *db.Tx) error {
 		for _, u := range units {
 			if u.Application() != nil {
 				judgements[u.ID] = ledger.ApplicationVerdict(tx, u)

@@ -7,10 +7,9 @@ import (
 	"time"
 
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/observers"
 	"github.com/state/state/planner"
 )
-
-const defaultParallel = 32
 
 // A runner is one run of the work. All of it, and the lanes' queues, belong to the goroutine that schedules.
 type runner struct {
@@ -19,11 +18,11 @@ type runner struct {
 	progress func(Result)
 	journals *journals
 
-	idle    laneQueue
-	endings chan ended
-	notices chan string
-	running int
-	slots   int // how many more machines may start a step; a wait takes none
+	idle        laneQueue
+	endings     chan ended
+	notices     chan string
+	running     int
+	connections *connections
 
 	trouble     *node            // the first step that failed or was blocked
 	stopper     *node            // the trouble of an earlier batch
@@ -32,9 +31,9 @@ type runner struct {
 
 	formerlyTriggered []int64 // by the ghosts whose turn has come
 
-	changed   []int64             // the units that ran or depend on one that did, since rechecks were last queued
-	changedAt time.Time           // when the last of those ran
-	due       map[string]dueCheck // by id
+	changed   []int64                    // what ran or depends on that, since rechecks were last queued
+	changedAt time.Time                  // when the last of those ran
+	due       map[ledger.UnitID]dueCheck // by id
 	rechecks  []*node
 	lastCheck map[int64]*node // by unit: an assertion's latest turn
 }
@@ -44,18 +43,18 @@ type ended struct {
 	err error // the store's, which ends the apply
 }
 
-func newRunner(w *Work, run int64, progress func(Result)) *runner {
+func newRunner(ctx context.Context, w *Work, run int64, progress func(Result)) *runner {
 	return &runner{
 		Work:        w,
 		run:         run,
 		progress:    progress,
-		journals:    newJournals(w),
+		journals:    newJournals(ctx, w),
 		endings:     make(chan ended),
 		notices:     make(chan string),
-		slots:       cmp.Or(max(w.options.Parallel, 0), defaultParallel),
+		connections: &connections{free: observers.Parallelism(w.options.Parallel)},
 		troubled:    map[string]*node{},
 		undestroyed: map[int64]*node{},
-		due:         map[string]dueCheck{},
+		due:         map[ledger.UnitID]dueCheck{},
 		lastCheck:   map[int64]*node{},
 	}
 }
@@ -78,7 +77,7 @@ func (r *runner) runBatches(ctx context.Context) error {
 		for _, l := range batch {
 			l.open = true
 		}
-		if err := r.runBatch(ctx, batch, lastUpdates); err != nil {
+		if err := r.runBatch(ctx, lastUpdates); err != nil {
 			return err
 		}
 	}
@@ -86,12 +85,16 @@ func (r *runner) runBatches(ctx context.Context) error {
 }
 
 // runBatch runs the assertions again before the last clean-up, which a bad change must hold back too.
-func (r *runner) runBatch(ctx context.Context, batch []*lane, lastUpdates *stage) error {
+func (r *runner) runBatch(ctx context.Context, lastUpdates *stage) error {
 	if lastUpdates != nil && lastUpdates.watchers != nil {
 		lastUpdates.watchers.reset()
 	}
 	for _, s := range r.stages {
-		r.idle = slices.Clone(batch)
+		for _, l := range r.lanes.all {
+			if l.queueFor(s) != nil {
+				r.idle.push(l)
+			}
+		}
 		err := r.runStage(ctx, s)
 		if err == nil && s == lastUpdates {
 			err = r.queueRechecks(ctx, s)
@@ -103,7 +106,7 @@ func (r *runner) runBatch(ctx context.Context, batch []*lane, lastUpdates *stage
 			return err
 		}
 	}
-	return nil
+	return r.followSSHD(ctx, r.stages[len(r.stages)-1])
 }
 
 // releaseRoots finds them all first, since releasing one ends the wait of others.
@@ -118,8 +121,10 @@ func (r *runner) releaseRoots(p *phase) {
 func (r *runner) release(n *node) {
 	switch {
 	case n.step != nil:
-		n.lane.ready[n.stage] = append(n.lane.ready[n.stage], n)
+		n.lane.enqueue(n)
 		r.idle.push(n.lane)
+	case n.followUp != nil && n.blocker == nil && !n.changedAt.IsZero():
+		r.follow(n)
 	case n.gate != nil && n.blocker == nil && !n.changedAt.IsZero():
 		r.recheck(n, n.gate)
 	default:
@@ -162,41 +167,68 @@ func (r *runner) runStage(ctx context.Context, s *stage) (storeErr error) {
 	}
 }
 
+// startReady starts steps until none is ready, or the next has to wait for a connection.
 func (r *runner) startReady(ctx context.Context, s *stage) {
-	for len(r.idle) > 0 && r.slots > 0 {
-		n, ok := r.idle.pop().nextReady(s)
-		if !ok {
+	for lanes := r.idle.first(); lanes != nil; lanes = r.idle.first() {
+		l := (*lanes)[0]
+		steps := l.queueFor(s)
+		if steps == nil {
+			*lanes = (*lanes)[1:]
 			continue
 		}
+		n := (*steps)[0]
 		if r.holdBack(ctx, n) {
+			*steps = (*steps)[1:]
+			l.left--
 			r.settle(n)
 			continue
 		}
-		r.start(ctx, n)
+		var place slot
+		if l.isMachine() {
+			var isFree bool
+			if place, isFree = r.connections.acquire(l); !isFree {
+				return
+			}
+		}
+		*steps = (*steps)[1:]
+		r.start(ctx, n, place)
 	}
 }
 
-func (r *runner) start(ctx context.Context, n *node) {
-	n.lane.busy = true
+func (r *runner) start(ctx context.Context, n *node, place slot) {
+	l := n.lane
+	l.busy = true
+	l.left--
+	isLast := l.left == 0
 	r.running++
-	if n.lane.isMachine() {
-		r.slots--
+	if n.followUp == nil {
+		r.progress(n.result)
 	}
-	r.progress(n.result)
 	go func() {
+		place.clear()
+		l.inUse.Lock()
 		began := time.Now()
 		err := r.runStep(ctx, n)
 		n.result.DurationMS = time.Since(began).Milliseconds()
+		if isLast && l.isMachine() {
+			l.hangUp()
+		}
+		l.inUse.Unlock()
 		r.endings <- ended{n, err}
 	}()
 }
 
 func (r *runner) awaitOne() ended {
 	step := r.nextEnding()
-	step.lane.busy = false
+	l := step.lane
+	l.busy = false
 	r.running--
-	if step.lane.isMachine() {
-		r.slots++
+	switch {
+	case !l.isMachine():
+	case l.host.IsConnected():
+		r.connections.park(l)
+	default:
+		r.connections.release()
 	}
 	return step
 }
@@ -223,7 +255,7 @@ func (r *runner) holdBack(ctx context.Context, n *node) bool {
 		n.blockBehind(n.blocker, "waits on "+n.blocker.explain())
 	case ctx.Err() != nil:
 		n.end(Blocked, "interrupted")
-	case n.isRecheck: // it only looks
+	case n.isRecheck, n.followUp != nil && !n.followUp.mayRepair: // it only looks
 	case n.lane.barred != nil && n.changesHost():
 		n.blockBehind(n.lane.barred, *n.lane.barred.result.Detail)
 	case r.stopper != nil:
@@ -265,17 +297,18 @@ func (r *runner) troubleAt(u *ledger.Unit) *node {
 	return nil
 }
 
-// settle tells of a step that has ended, and lets what waited for it go on.
+// settle reports a step that has ended, and lets what waited for it go on.
 func (r *runner) settle(n *node) {
 	if n.result.Outcome == Failed || n.result.Outcome == Blocked {
 		r.noteTrouble(n)
 	}
-	if n.action() == ledger.Check {
+	if n.action() == ledger.Check && n.followUp == nil {
 		r.lastCheck[n.unit.Key] = n
 	}
 	r.noteChange(n)
-	r.progress(n.result)
-	n.lane.countEnded()
+	if !n.isSilent() {
+		r.progress(n.result)
+	}
 	r.idle.push(n.lane)
 	r.passOn(n)
 }

@@ -5,41 +5,54 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/state/state/internal/journal"
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/transport"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/journal"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/observers/host"
 	"github.com/state/state/planner"
 )
 
-// A turn is one step as it stands when its turn comes. Its methods leave the step's outcome in its node, and their
-// errors are the store's.
-type turn struct {
+// An execution is one step as it stands when its turn comes. Its methods leave the step's outcome in its node, and
+// their errors are the store's.
+type execution struct {
 	*Work
 	*node
 	run     int64
 	notices chan<- string
 
-	journals   *journals // nil for a project that keeps none
-	debtors    debtors
-	endEntries []journal.Entry
+	journals    *journals // nil for a project that keeps none
+	connections *connections
+	debtors     debtors
+	endEntries  []journal.Entry
 
 	// now is the unit as it was planned, with its record as it is now.
-	now      *ledger.Unit
-	reloaded bool // a load has changed or removed what was planned
+	now       *ledger.Unit
+	isInPlace bool // its check passes, and that is enough for all but what its edit drops
+	reloaded  bool // a load has changed or removed what was planned
 }
 
 func (r *runner) runStep(ctx context.Context, n *node) error {
 	p := n.stage.phase
-	t := &turn{Work: r.Work, node: n, run: r.run, notices: r.notices, journals: r.journals}
+	t := &execution{Work: r.Work, node: n, run: r.run, notices: r.notices, journals: r.journals}
+	t.connections = r.connections
+	reread := func(tx *db.Tx) error {
+		t.reread(tx, p)
+		return nil
+	}
+	if n.followUp != nil {
+		if err := r.store.Read(ctx, reread); err != nil {
+			return err
+		}
+		if needsRepair, err := t.checkFollowUp(ctx); err != nil || !needsRepair {
+			return err
+		}
+	}
 	if !t.enterJournal(ctx) {
 		return t.storeContact(ctx)
 	}
-	err := txn.Read(ctx, r.store, func(tx *txn.Tx) error {
-		t.reread(tx, p)
-		return nil
-	})
+	err := r.store.Read(ctx, reread)
 	switch {
 	case err != nil:
 		return err
@@ -56,14 +69,20 @@ func (r *runner) runStep(ctx context.Context, n *node) error {
 	return t.update(ctx)
 }
 
-func (t *turn) reread(tx *txn.Tx, p *phase) {
+func (t *execution) reread(tx *db.Tx, p *phase) {
 	t.now, t.reloaded = ledger.Reread(tx, t.unit)
 	// The journal may know better whose it is, and a unit that came since may claim it.
 	if t.action() == ledger.Destroy && (t.journals != nil || ledger.LoadMark(tx) != t.loadMark) {
 		t.removal = ledger.Removals(tx, []*ledger.Unit{t.now}, p.scope)[t.now.Key]
 	}
-	if t.isRecheck {
+	if !p.destroys() { // the journal may have brought another record
 		t.recorded = t.now.RecordedSpec(tx)
+	}
+	if t.action() == ledger.Update {
+		t.drop = ledger.Drops(tx, []*ledger.Unit{t.now})[t.now.Key]
+	}
+	if t.followUp != nil && t.changesHost() {
+		t.source = ledger.Source(tx, t.now.Spec)
 	}
 	if t.journals != nil && t.changesHost() {
 		t.debtors = t.readDebtors(tx)
@@ -72,23 +91,23 @@ func (t *turn) reread(tx *txn.Tx, p *phase) {
 }
 
 // refuse fails a step that can't be run at all, and leaves its record as it is.
-func (t *turn) refuse(ctx context.Context, why string) error {
+func (t *execution) refuse(ctx context.Context, why string) error {
 	t.end(Failed, "refused: "+why)
-	return txn.Write(ctx, t.store, func(tx *txn.Tx) error {
-		ledger.NoteFailure(tx, t.now.Key, t.oneLine(*t.result.Detail))
+	return t.store.Write(ctx, func(tx *db.Tx) error {
+		ledger.StoreFailure(tx, t.now.Key, t.oneLine(*t.result.Detail))
 		return nil
 	})
 }
 
-func (t *turn) update(ctx context.Context) error {
+func (t *execution) update(ctx context.Context) error {
 	u := t.now
 	switch {
 	case u.Condition != ledger.Current:
-	case u.Spec.Assertion() && !t.changedAt.IsZero():
+	case u.Spec.Checkable() && !t.changedAt.IsZero() && !t.survived: // its last pass is from before a change
 	case t.survived: // what a recreate could not destroy must not keep its dependents from being built again
 		t.end(Skipped, "it was not destroyed")
 		return nil
-	case t.unit.Condition == ledger.Changed && !u.Spec.Checkable() && t.journals != nil && !t.isForced():
+	case t.unit.Condition != ledger.Current && !u.Spec.Checkable() && t.journals != nil && !t.isForced():
 		t.end(Skipped, "another apply has run it since")
 		return nil
 	case t.step.Reason == "triggered":
@@ -99,24 +118,37 @@ func (t *turn) update(ctx context.Context) error {
 	if u.Record.Failed && !u.Spec.Assertion() && !t.ready(ctx, u.Spec) {
 		return t.storeContact(ctx)
 	}
-	if needsRun, err := t.lookFirst(ctx); err != nil || !needsRun {
+	if needsRun, err := t.precheck(ctx); err != nil || !needsRun {
 		return err
 	}
-	change := t.change(u)
-	change.Secrets = t.options.Secrets
-	job, err := u.Spec.ApplyJob(change)
+	jobs, err := t.updateJobs()
 	if err != nil {
 		return t.refuse(ctx, err.Error())
 	}
-	return t.execute(ctx, u.Spec, job)
+	return t.execute(ctx, u.Spec, jobs)
 }
 
-func (t *turn) isForced() bool { return t.options.Force || t.Plan.Operation == planner.Recreate }
-
-// lookFirst runs the step's check, where that could spare it or tell whose its work is.
-func (t *turn) lookFirst(ctx context.Context) (needsRun bool, err error) {
+func (t *execution) updateJobs() ([]job, error) {
 	u := t.now
-	forced := t.isForced() && !t.survived
+	if t.isInPlace && t.drop.NeedsStep() && !t.drop.NeedsApply {
+		return t.withDrops()
+	}
+	change := t.change(u)
+	change.Secrets = t.options.Secrets
+	change.Dropped = t.drop.Things()
+	own, err := u.Spec.ApplyJob(change)
+	if err != nil {
+		return nil, err
+	}
+	return t.withDrops(job{Job: own, spec: u.Spec})
+}
+
+func (t *execution) isForced() bool { return t.options.Force || t.Plan.Operation == planner.Recreate }
+
+// precheck runs the step's check, where that could spare it or tell whose its work is.
+func (t *execution) precheck(ctx context.Context) (needsRun bool, err error) {
+	u := t.now
+	forced := t.isForced() && !t.survived && t.followUp == nil
 	switch {
 	case !u.Spec.Checkable():
 	case u.Spec.Assertion() || !forced:
@@ -127,22 +159,22 @@ func (t *turn) lookFirst(ctx context.Context) (needsRun bool, err error) {
 	return true, nil
 }
 
-func (t *turn) storeVerdict(ctx context.Context, judgement resource.Judgement) error {
-	return txn.Write(ctx, t.store, func(tx *txn.Tx) error {
+func (t *execution) storeVerdict(ctx context.Context, judgement resource.Judgement) error {
+	return t.store.Write(ctx, func(tx *db.Tx) error {
 		ledger.StoreContact(tx, t.run, t.now.Host, t.lane.host)
 		if !t.reloaded {
 			ledger.StoreVerdicts(tx, t.run, []*ledger.Unit{t.now}, []resource.Judgement{judgement})
 		}
-		// One that has never passed wasn't in doubt yet, and an observer may have seen another pass in mid-change.
+		// One that has never passed needed no recheck yet, and an observer may have seen another pass in mid-change.
 		if t.now.Spec.Assertion() && !t.changedAt.IsZero() && judgement.Verdict != resource.Pass {
-			ledger.Doubt(tx, t.run, []int64{t.now.Key})
+			ledger.RequireRecheck(tx, t.run, []int64{t.now.Key})
 		}
 		return nil
 	})
 }
 
-func (n *node) change(u *ledger.Unit) resource.Change {
-	change := resource.Change{Recorded: n.recorded, Source: n.source, Stamps: n.stamps, Triggered: u.Owes > 0}
+func (n *node) change(u *ledger.Unit) resource.ApplyInput {
+	change := resource.ApplyInput{Recorded: n.recorded, Source: n.source, Stamps: n.stamps, Triggered: u.Owes > 0}
 	var edited []string
 	if u.Record.Exists() {
 		edited = resource.EditedKeys(n.recorded, u.Spec)
@@ -152,17 +184,17 @@ func (n *node) change(u *ledger.Unit) resource.Change {
 	return change
 }
 
-func (t *turn) check(ctx context.Context) resource.Judgement {
+func (t *execution) check(ctx context.Context) resource.Judgement {
 	if t.now.Spec.Query() != nil && !t.changedAt.IsZero() { // the stored facts are from before the change
-		if err := t.options.Observer.ObserveFacts(ctx, t.now); err != nil {
+		if err := t.poller.observeFacts(ctx, t.now); err != nil {
 			return resource.Judgement{Verdict: resource.Unknown, Detail: t.oneLine(err.Error())}
 		}
 	}
-	return ledger.RunChecks(ctx, t.store, t.lane.host, []*ledger.Unit{t.now}, t.options.Secrets)[0]
+	return host.Check(ctx, t.store, t.lane.host, []*ledger.Unit{t.now}, t.options.Secrets)[0]
 }
 
 // checkFirst ends the step unless its command has to run.
-func (t *turn) checkFirst(ctx context.Context) (needsRun bool, err error) {
+func (t *execution) checkFirst(ctx context.Context) (needsRun bool, err error) {
 	u := t.now
 	var changedAt time.Time
 	if u.Spec.Assertion() { // any other step mends what it finds
@@ -176,6 +208,7 @@ func (t *turn) checkFirst(ctx context.Context) (needsRun bool, err error) {
 	err = t.storeVerdict(ctx, judgement)
 	passed := judgement.Verdict == resource.Pass
 	u.SeenDone = passed
+	t.isInPlace = passed && u.Owes == 0 && u.AfterPass(t.recorded).Hashes == u.Wanted
 	switch {
 	case err != nil:
 		return false, err
@@ -183,7 +216,7 @@ func (t *turn) checkFirst(ctx context.Context) (needsRun bool, err error) {
 		t.endUnseen("could not check: " + judgement.Detail)
 	case passed && t.isRecheck:
 		t.end(Done, "it passes after the change")
-	case passed && u.Owes == 0 && u.AfterPass(t.recorded).Hashes == u.Wanted:
+	case t.isInPlace && !t.drop.NeedsStep():
 		t.end(Skipped, "its check passes")
 	case u.Spec.Assertion():
 		ending := ledger.Ending{OK: passed, Detail: judgement.Detail, Output: judgement.Output}
@@ -194,10 +227,10 @@ func (t *turn) checkFirst(ctx context.Context) (needsRun bool, err error) {
 	return false, nil
 }
 
-func (t *turn) remove(ctx context.Context) error {
+func (t *execution) remove(ctx context.Context) error {
 	switch {
 	case t.unit.Condition == ledger.Ghost && !t.stillGhost():
-		t.end(Skipped, "it is in the manifest again")
+		t.end(Skipped, "it is no longer a ghost")
 		return nil
 	case t.action() == ledger.Forget, t.removal.Nothing: // the plan lacks the second only after a load since
 		return t.conclude(ctx, ledger.Forget, ledger.Ending{OK: true, Detail: t.removal.Detail()})
@@ -206,23 +239,28 @@ func (t *turn) remove(ctx context.Context) error {
 }
 
 // stillGhost is false also for one that has gone: then the unit that was planned stands in for it.
-func (t *turn) stillGhost() bool { return t.now != t.unit && t.now.Condition == ledger.Ghost }
+func (t *execution) stillGhost() bool { return t.now != t.unit && t.now.Condition == ledger.Ghost }
 
-func (t *turn) destroy(ctx context.Context) error {
+func (t *execution) destroy(ctx context.Context) error {
 	removal := t.removal.Removal
 	removal.Secrets = t.options.Secrets
-	job, err := t.recorded.DestroyJob(removal)
+	t.drop = t.removal.Drop
+	var jobs []job
+	own, err := t.recorded.DestroyJob(removal)
+	if err == nil {
+		jobs, err = t.withDrops(job{Job: own, spec: t.recorded})
+	}
 	if err != nil {
 		err = t.refuse(ctx, err.Error())
 	} else {
-		err = t.execute(ctx, t.recorded, job)
+		err = t.execute(ctx, t.recorded, jobs)
 	}
 	if err != nil {
 		return err
 	}
 	if t.result.Outcome != Done && t.now.Condition == ledger.Ghost {
 		*t.result.Detail += fmt.Sprintf("; if it is gone or should stay, run `state record destroyed %s`",
-			transport.Quote(t.now.ID))
+			transport.Quote(t.now.ID.String()))
 	}
 	return nil
 }

@@ -4,11 +4,10 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
-	"github.com/state/state/observers"
+	"github.com/state/state/planner"
 )
 
 // An Outcome is how a step ended.
@@ -24,14 +23,14 @@ const (
 
 // A Result is how one step ended. While it runs, its Outcome is empty.
 type Result struct {
-	Phase      string        `json:"phase"`
-	ID         string        `json:"id"`
-	Action     ledger.Action `json:"action"`
-	Outcome    Outcome       `json:"outcome"`
-	Detail     *string       `json:"detail"`
-	Output     *string       `json:"output"`
-	BlockedBy  *string       `json:"blocked_by"` // the step whose failure this one waited on
-	DurationMS int64         `json:"duration_ms"`
+	Phase      string         `json:"phase"`
+	ID         ledger.UnitID  `json:"id"`
+	Action     ledger.Action  `json:"action"`
+	Outcome    Outcome        `json:"outcome"`
+	Detail     *string        `json:"detail"`
+	Output     *string        `json:"output"`
+	BlockedBy  *ledger.UnitID `json:"blocked_by"` // the step whose failure this one waited on
+	DurationMS int64          `json:"duration_ms"`
 
 	unobserved bool // only something that we couldn't see stood in its way
 }
@@ -49,20 +48,28 @@ type Summary struct {
 }
 
 // Outcome is that of its run: ok, failed, or unknown where only what couldn't be observed held it up.
-func (s *Summary) Outcome() observers.Outcome {
+func (s *Summary) Outcome() ledger.Outcome {
 	blockedByFailure := func(r Result) bool { return r.Outcome == Blocked && !r.unobserved }
 	switch {
 	case s.Failed > 0 || slices.ContainsFunc(s.Steps, blockedByFailure):
-		return observers.OutcomeFailed
+		return ledger.OutcomeFailed
 	case s.Blocked > 0:
-		return observers.OutcomeUnknown
+		return ledger.OutcomeUnknown
 	}
-	return observers.OutcomeOK
+	return ledger.OutcomeOK
 }
 
 // Counts says in words how many steps ended each way.
 func (s *Summary) Counts() string {
 	return fmt.Sprintf("%d done, %d skipped, %d failed, %d blocked", s.Done, s.Skipped, s.Failed, s.Blocked)
+}
+
+func (s *Summary) addUnplanned(n *node) {
+	if n.isSilent() {
+		s.addWarning(n)
+	} else {
+		s.add(n)
+	}
 }
 
 func (s *Summary) add(n *node) {
@@ -80,22 +87,39 @@ func (s *Summary) add(n *node) {
 		s.Blocked++
 	}
 	s.Steps = append(s.Steps, n.result)
+	s.addWarning(n)
+}
+
+func (s *Summary) addWarning(n *node) {
 	if n.warning != "" {
-		s.Warnings = append(s.Warnings, n.step.ID+": "+n.warning)
+		s.Warnings = append(s.Warnings, n.step.ID.String()+": "+n.warning)
+	}
+}
+
+// addOvertaken blocks the units that another store made outdated after we had planned, and that still are. So the
+// apply doesn't end well on a host that isn't as its manifest says.
+func (s *Summary) addOvertaken(tx *db.Tx, keys []int64) {
+	for _, u := range ledger.UnitsByKey(tx, keys) {
+		if u.Condition == ledger.Current || slices.ContainsFunc(s.Steps, func(r Result) bool { return r.ID == u.ID }) {
+			continue
+		}
+		n := &node{result: Result{Phase: planner.Update, ID: u.ID, Action: ledger.Update}}
+		n.end(Blocked, "the journal shows that another apply has left it "+string(u.Condition)+": apply again")
+		s.add(n)
 	}
 }
 
 //go:embed sql/debts.sql
 var debtsSQL string
 
-// warnOfDebts names what the run's steps triggered and it didn't run, which a store that is thrown away would forget.
-func (s *Summary) warnOfDebts(tx *txn.Tx, formerlyTriggered []int64) {
-	const mostNamed = 5
-	ids := txn.All[string](tx.Query(debtsSQL, s.Run, txn.JSON(formerlyTriggered)))
+// warnOfDebts names what the run's steps triggered and it didn't run.
+func (s *Summary) warnOfDebts(tx *db.Tx, formerlyTriggered []int64) {
+	const maxNamed = 5
+	ids := db.All[ledger.UnitID](tx.Query(debtsSQL, s.Run, db.JSON(formerlyTriggered)))
 	if len(ids) == 0 {
 		return
 	}
 	s.Warnings = append(s.Warnings, fmt.Sprintf(
 		"still owing a run to a trigger, which the next apply that selects them pays: %s (%d in all)",
-		strings.Join(ids[:min(len(ids), mostNamed)], ", "), len(ids)))
+		ledger.JoinIDs(ids[:min(len(ids), maxNamed)], ", "), len(ids)))
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/apply"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
@@ -15,10 +16,10 @@ func makeImpatient(t *testing.T, p *fixture.Project, connections int) {
 	if connections == 0 {
 		return
 	}
-	testbed.Must(t, p.Store.Read(t.Context(), func(tx *sql.Tx) error {
+	testbed.Must(t, p.Store.Read(t.Context(), func(tx *db.Tx) error {
 		makeImpatient(t, p, connections-1)
-		_, err := tx.Exec("PRAGMA busy_timeout = 20")
-		return err
+		tx.Exec("PRAGMA busy_timeout = 20")
+		return nil
 	}))
 }
 

@@ -6,22 +6,22 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/resource"
 )
 
 const (
-	defaultWait  = 10 * time.Minute
-	firstPause   = 250 * time.Millisecond
-	longestPause = 5 * time.Second
+	defaultWait = 10 * time.Minute
+	firstPause  = 250 * time.Millisecond
+	maxPause    = 5 * time.Second
 )
 
 // wait observes an application until it is current or its time is up. Nothing is ever written to its cluster.
-func (t *turn) wait(ctx context.Context) error {
+func (t *execution) wait(ctx context.Context) error {
 	timeout := cmp.Or(t.unit.Timeout, defaultWait)
 	deadline := time.Now().Add(timeout)
-	judgement, err := t.lookAtApplication(ctx)
+	judgement, err := t.pollApplication(ctx)
 	if err != nil {
 		return err
 	}
@@ -29,12 +29,12 @@ func (t *turn) wait(ctx context.Context) error {
 		t.end(Skipped, "it is current")
 		return nil
 	}
-	t.now = t.unit // the log tells the condition that it was planned in
+	t.now = t.unit // the log shows the condition that it was planned in
 	step, _, err := t.begin(ctx)
 	if err != nil {
 		return err
 	}
-	for pause := firstPause; judgement.Verdict != resource.Pass; pause = min(pause*3/2, longestPause) {
+	for pause := firstPause; judgement.Verdict != resource.Pass; pause = min(pause*3/2, maxPause) {
 		if ctx.Err() != nil || !time.Now().Before(deadline) {
 			return t.giveUp(ctx, step, judgement, timeout)
 		}
@@ -42,7 +42,7 @@ func (t *turn) wait(ctx context.Context) error {
 		case <-ctx.Done():
 		case <-time.After(min(pause, time.Until(deadline))):
 		}
-		judgement, err = t.lookAtApplication(ctx)
+		judgement, err = t.pollApplication(ctx)
 		if err != nil {
 			return err
 		}
@@ -51,14 +51,16 @@ func (t *turn) wait(ctx context.Context) error {
 	return t.finish(ctx, step, ledger.Ending{OK: true})
 }
 
-func (t *turn) lookAtApplication(ctx context.Context) (resource.Judgement, error) {
-	if err := t.options.Observer.ObserveApplication(ctx, t.unit); err != nil {
+func (t *execution) pollApplication(ctx context.Context) (resource.Judgement, error) {
+	if err := t.poller.observeApplication(ctx, t.unit); err != nil {
 		return resource.Judgement{Verdict: resource.Unknown, Detail: err.Error()}, nil //nolint:nilerr // it is unseen
 	}
-	return txn.Get(ctx, t.store, func(tx *txn.Tx) resource.Judgement { return ledger.ApplicationVerdict(tx, t.unit) })
+	return db.Get(ctx, t.store, func(tx *db.Tx) resource.Judgement { return ledger.ApplicationVerdict(tx, t.unit) })
 }
 
-func (t *turn) giveUp(ctx context.Context, step *ledger.Step, last resource.Judgement, timeout time.Duration) error {
+func (t *execution) giveUp(
+	ctx context.Context, step *ledger.Step, last resource.Judgement, timeout time.Duration,
+) error {
 	if ctx.Err() != nil {
 		return t.finish(ctx, step, ledger.Ending{Detail: "interrupted"})
 	}

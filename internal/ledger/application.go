@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/checkout"
+	"github.com/state/state/internal/machine/resource"
 )
 
 var (
-	//go:embed sql/rollouts.sql
-	rolloutsSQL string
 	//go:embed sql/was_healthy.sql
 	wasHealthySQL string
 )
@@ -26,40 +25,40 @@ func (u *Unit) Application() *resource.Application {
 
 // JudgeApplications gives each application unit the condition and verdict of what was last
 // observed. observed names the cluster that was just looked at, and is empty at a load. With
-// namespaces, that look says nothing of the apps in others.
-func JudgeApplications(tx *txn.Tx, run int64, observed string, namespaces []string) {
+// namespaces, that poll says nothing of the apps in others.
+func JudgeApplications(tx *db.Tx, run int64, observed string, namespaces []string) {
 	judgeApplications(tx, run, observed, namespaces, Applications(tx))
 }
 
 // JudgeApplicationsNamed does that only for the units that stand for apps with those names.
-func JudgeApplicationsNamed(tx *txn.Tx, run int64, observed string, namespaces, names []string) {
-	keys := txn.All[int64](tx.Query(`
+func JudgeApplicationsNamed(tx *db.Tx, run int64, observed string, namespaces, names []string) {
+	keys := db.All[int64](tx.Query(`
 		SELECT s.instance
 		FROM (SELECT DISTINCT value FROM json_each(?)) named
 		CROSS JOIN spec p INDEXED BY spec_by_application
 		  ON p.type = 'application' AND p.body ->> '$.fields.name' = +named.value
 		CROSS JOIN state s INDEXED BY rollouts ON s.wanted_spec = p.hash AND s.rollout IS NOT NULL
-		WHERE NOT s.ghost`, txn.JSON(names)))
+		WHERE NOT s.ghost`, db.JSON(names)))
 	if len(keys) > 0 {
 		judgeApplications(tx, run, observed, namespaces, UnitsByKey(tx, keys))
 	}
 }
 
-func judgeApplications(tx *txn.Tx, run int64, observed string, namespaces []string, units []*Unit) {
+func judgeApplications(tx *db.Tx, run int64, observed string, namespaces []string, units []*Unit) {
 	var repeated []int64
 	for _, u := range units {
 		if u.Spec.Unsupported != "" || !mayBeIn(u.Application(), observed) {
 			continue
 		}
-		standing := judgeApplication(tx, u.Application())
-		if excludes(namespaces, standing.namespace) && standing.Verdict != resource.Unknown {
+		status := judgeApplication(tx, u.Application())
+		if excludes(namespaces, status.namespace) && status.Verdict != resource.Unknown {
 			continue
 		}
-		standing.storeRecord(tx, u)
+		status.storeRecord(tx, u)
 		switch {
-		case standing.Verdict == "":
-		case !u.repeats(standing.Judgement):
-			writeVerdict(tx, run, u, standing.Judgement, 1)
+		case status.Verdict == "":
+		case !u.repeats(status.Judgement):
+			writeVerdict(tx, run, u, status.Judgement, 1)
 		case observed != "":
 			repeated = append(repeated, u.Key)
 		}
@@ -68,7 +67,7 @@ func judgeApplications(tx *txn.Tx, run int64, observed string, namespaces []stri
 }
 
 // ApplicationVerdict judges an application's spec by what was last observed. It has no verdict if that is nothing.
-func ApplicationVerdict(tx *txn.Tx, u *Unit) resource.Judgement {
+func ApplicationVerdict(tx *db.Tx, u *Unit) resource.Judgement {
 	return judgeApplication(tx, u.Application()).Judgement
 }
 
@@ -81,15 +80,15 @@ func excludes(namespaces []string, namespace string) bool {
 	return len(namespaces) > 0 && namespace != "" && !slices.Contains(namespaces, namespace)
 }
 
-// A standing is how an application unit stands by what was last observed.
-type standing struct {
+// A rolloutStatus is how an application unit stands by what was last observed.
+type rolloutStatus struct {
 	resource.Judgement
 	condition Condition
 	namespace string
 	seen      bool
 }
 
-func (s standing) storeRecord(tx *txn.Tx, u *Unit) {
+func (s rolloutStatus) storeRecord(tx *db.Tx, u *Unit) {
 	if s.condition != u.Condition {
 		tx.Exec(`UPDATE state SET rollout = ? WHERE instance = ?`, s.condition, u.Key)
 	}
@@ -109,10 +108,18 @@ type rollout struct {
 	Phase, Message     string // of its last real sync
 }
 
-func judgeApplication(tx *txn.Tx, app *resource.Application) standing {
-	matches := txn.All[rollout](tx.Query(rolloutsSQL,
+func judgeApplication(tx *db.Tx, app *resource.Application) rolloutStatus {
+	// The applications that a unit may mean, each with its last real sync. Those that are gone come last.
+	const rolloutsSQL = `
+		SELECT a.key, a.cluster, a.namespace, a.gone_at IS NOT NULL AS gone, a.behind, a.live_revision AS live,
+		       coalesce(a.head_revision, a.compared_revision) AS wanted, a.sync, a.health, s.phase, s.message
+		FROM application a
+		LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
+		WHERE a.name = :name AND :namespace IN ('', a.namespace) AND :cluster IN ('', a.cluster)
+		ORDER BY a.gone_at IS NOT NULL`
+	matches := db.All[rollout](tx.Query(rolloutsSQL,
 		sql.Named("name", app.Name), sql.Named("namespace", app.Namespace), sql.Named("cluster", app.Cluster)))
-	s := standing{condition: Undeployed, namespace: app.Namespace}
+	s := rolloutStatus{condition: Undeployed, namespace: app.Namespace}
 	if len(matches) > 1 && !matches[1].Gone {
 		s.Judgement = cannotTell("ambiguous: it is in %s/%s and %s/%s; give its cluster and namespace",
 			matches[0].Cluster, matches[0].Namespace, matches[1].Cluster, matches[1].Namespace)
@@ -131,29 +138,29 @@ func judgeApplication(tx *txn.Tx, app *resource.Application) standing {
 	if s.condition == Current {
 		s.Verdict = resource.Pass
 	}
-	if doubt, inDoubt := doubtOf(tx, cluster, s.namespace); inDoubt {
-		s.Judgement = doubt
+	if unknown, isUnseen := whyUnseen(tx, cluster, s.namespace); isUnseen {
+		s.Judgement = unknown
 	}
 	return s
 }
 
-// doubtOf says why what is stored of a cluster's namespace can't be trusted, if it can't.
-func doubtOf(tx *txn.Tx, cluster, namespace string) (resource.Judgement, bool) {
-	type lastLook struct {
+// whyUnseen says why what is stored of a cluster's namespace can't be trusted, if it can't.
+func whyUnseen(tx *db.Tx, cluster, namespace string) (resource.Judgement, bool) {
+	type lastPoll struct {
 		Tried, Failed bool
 		Detail        string
 		Namespaces    []string
 	}
-	look := txn.One[lastLook](tx.Query(`
+	last := db.One[lastPoll](tx.Query(`
 		SELECT outcome IS NOT NULL AS tried, outcome = 'unknown' AS failed, detail,
 		       config ->> 'namespaces' AS namespaces
 		FROM cluster WHERE ? IN ('', name) ORDER BY last_attempt DESC`, cluster))
 	switch {
-	case !look.Tried:
+	case !last.Tried:
 		return resource.Judgement{}, true
-	case look.Failed:
-		return cannotTell("%s", look.Detail), true
-	case excludes(look.Namespaces, namespace):
+	case last.Failed:
+		return cannotTell("%s", last.Detail), true
+	case excludes(last.Namespaces, namespace):
 		return cannotTell("not listed: its cluster's namespaces lack %s", namespace), true
 	}
 	return resource.Judgement{}, false
@@ -163,7 +170,7 @@ func cannotTell(format string, args ...any) resource.Judgement {
 	return resource.Judgement{Verdict: resource.Unknown, Detail: resource.OneLine(fmt.Sprintf(format, args...))}
 }
 
-func (r rollout) condition(tx *txn.Tx, revision string) (condition Condition, detail string) {
+func (r rollout) condition(tx *db.Tx, revision string) (condition Condition, detail string) {
 	status := fmt.Sprintf("%s, %s", cmp.Or(r.Sync, "no sync status"), cmp.Or(r.Health, "no health"))
 	switch {
 	case r.Gone:
@@ -171,19 +178,20 @@ func (r rollout) condition(tx *txn.Tx, revision string) (condition Condition, de
 	case r.Live == "":
 		return Undeployed, "nothing is live: " + status
 	case r.Health == "Degraded":
-		return Failed, fmt.Sprintf("%s at %s", status, Short(r.Live))
+		return Failed, fmt.Sprintf("%s at %s", status, checkout.Short(r.Live))
 	case r.Sync != "Synced" && (r.Phase == "Failed" || r.Phase == "Error"):
 		return Failed, fmt.Sprintf("%s; last sync %s: %s", status, r.Phase, r.Message)
 	case revision != "" && !r.wasHealthyAt(tx, revision):
-		return Changed, fmt.Sprintf("%s at %s, want %s live and Healthy", status, Short(r.Live), Short(revision))
+		return Changed, fmt.Sprintf("%s at %s, want %s live and Healthy", status,
+			checkout.Short(r.Live), checkout.Short(revision))
 	case revision == "" && r.Behind:
-		return Changed, fmt.Sprintf("%s at %s, behind %s", status, Short(r.Live), Short(r.Wanted))
+		return Changed, fmt.Sprintf("%s at %s, behind %s", status, checkout.Short(r.Live), checkout.Short(r.Wanted))
 	case r.Sync != "Synced" || r.Health != "Healthy":
-		return Drifted, fmt.Sprintf("%s at %s", status, Short(r.Live))
+		return Drifted, fmt.Sprintf("%s at %s", status, checkout.Short(r.Live))
 	}
 	return Current, ""
 }
 
-func (r rollout) wasHealthyAt(tx *txn.Tx, revision string) bool {
+func (r rollout) wasHealthyAt(tx *db.Tx, revision string) bool {
 	return tx.Query(wasHealthySQL, sql.Named("application", r.Key), sql.Named("revision", revision)).Exists()
 }

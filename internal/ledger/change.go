@@ -2,9 +2,8 @@ package ledger
 
 import (
 	"cmp"
-	"strings"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 )
 
 // A Change is one row of the changes view.
@@ -23,24 +22,24 @@ type Change struct {
 }
 
 // Log stores a change.
-func Log(tx *txn.Tx, c Change) {
+func Log(tx *db.Tx, c Change) {
 	notAfter := cmp.Or(c.NotAfter, tx.Now)
 	if IsAhead(notAfter, tx.Now) { // whatever a cluster's clock says, it has happened by now
 		notAfter = tx.Now
 	}
 	if c.Machine == "" && c.Cluster == "" {
-		_, c.Machine, _ = strings.Cut(c.Subject, "@")
+		c.Machine = UnitID(c.Subject).Machine()
 	}
 	tx.Insert(`
 		INSERT INTO change (not_before, not_after, seen_at, kind, subject, old, new, detail, actor, run,
 		                    machine, cluster)`,
-		txn.Null(min(c.NotBefore, notAfter)), notAfter, tx.Now, c.Kind, c.Subject,
-		txn.Null(c.Old), txn.Null(c.New), txn.Null(c.Detail), txn.Null(c.Actor), txn.Null(c.Run),
-		txn.Null(c.Machine), txn.Null(c.Cluster))
+		db.Null(min(c.NotBefore, notAfter)), notAfter, tx.Now, c.Kind, c.Subject,
+		db.Null(c.Old), db.Null(c.New), db.Null(c.Detail), db.Null(c.Actor), db.Null(c.Run),
+		db.Null(c.Machine), db.Null(c.Cluster))
 }
 
 // LogAction stores a change that the actor is making now.
-func LogAction(tx *txn.Tx, c Change) {
+func LogAction(tx *db.Tx, c Change) {
 	c.NotBefore = cmp.Or(c.NotBefore, tx.Now)
 	c.Actor = tx.Actor
 	Log(tx, c)

@@ -2,18 +2,14 @@ package ledger
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"time"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 )
 
-//go:embed sql/runs_ahead.sql
-var runsAheadSQL string
-
-// clockSlack is how far two clocks may differ, or one may step, before a time counts as wrong.
-const clockSlack = 2 * time.Minute
+// ClockSlack is how far two clocks may differ, or one may step, before a time counts as wrong.
+const ClockSlack = 2 * time.Minute
 
 // Between is the time from one of the store's times to another.
 func Between(from, to string) time.Duration {
@@ -29,7 +25,7 @@ func Seconds(at string) int64 {
 }
 
 // IsAhead reports whether a time lies so far after now that the clock which gave it must be wrong.
-func IsAhead(at, now string) bool { return at > now && now != "" && Between(now, at) > clockSlack }
+func IsAhead(at, now string) bool { return at > now && now != "" && Between(now, at) > ClockSlack }
 
 type timeColumns struct {
 	table   string
@@ -52,11 +48,12 @@ var ownTimes = []timeColumns{
 	{"state", []string{"applied_at", "failed_at", "owed_at"}},
 	{"verdict", []string{"first_seen", "last_seen", "previous_seen", "since", "unknown_since"}},
 	{"verdict_span", []string{"first_seen", "last_seen", "ended_at"}},
-	{"cluster", []string{"last_attempt", "last_contact", "seen_at", "failed_at", "emptied_at"}},
+	{"cluster", []string{"last_attempt", "last_contact", "seen_at", "failed_at"}},
 	{"application", []string{"observed_at", "gone_at", "behind_since", "worked_at"}},
 	{"application_span", []string{"first_seen", "last_seen", "ended_at"}},
 	{"unreadable_item", []string{"since"}},
-	{"fact_look", []string{"since", "tried_at", "seen_at", "whole_at"}},
+	{"fact_poll", []string{"since", "tried_at", "seen_at", "whole_at"}},
+	{"coverage_span", []string{"since", "until", "last_seen"}},
 	{"change", []string{"not_before"}},
 	{"receiver", []string{"failing_since"}},
 	{"notice", []string{"turned_at"}},
@@ -77,22 +74,35 @@ func (r runsAhead) wereWrong(now string) bool {
 	return r.Count > 0 && (r.Count <= few || standApart && r.LastRight != "")
 }
 
-// MendClock takes back the times that were stored while our clock ran ahead, which would hold every span still until
+// RepairClock takes back the times that were stored while our clock ran ahead, which would hold every span still until
 // they came true. Each becomes the earliest that it can have been, so that nothing looks fresher than it is.
-func MendClock(tx *txn.Tx) {
+func RepairClock(tx *db.Tx) {
+	// The runs with a time after ?1. A watch has one run for long, which may have begun before that.
+	const runsAheadSQL = `
+		WITH moment(run, at) AS (
+		  SELECT key, started_at FROM run
+		  UNION ALL
+		  SELECT key, finished_at FROM run WHERE finished_at IS NOT NULL
+		)
+		SELECT count(DISTINCT run) FILTER (WHERE at > ?1) AS count,
+		       min(at) FILTER (WHERE at > ?1)             AS first,
+		       max(at) FILTER (WHERE at > ?1)             AS last,
+		       max(at) FILTER (WHERE at <= ?1)            AS last_right
+		FROM moment`
 	now, _ := time.Parse(time.RFC3339, tx.Now)
-	limit := now.Add(clockSlack).Format(time.RFC3339)
+	limit := now.Add(ClockSlack).Format(time.RFC3339)
 	const latelyAhead = `
 		SELECT 1 FROM (SELECT started_at, finished_at FROM run ORDER BY key DESC LIMIT 50)
 		WHERE coalesce(finished_at, started_at) > ?`
 	if !tx.Query(latelyAhead, limit).Exists() {
 		return
 	}
-	ahead := txn.One[runsAhead](tx.Query(runsAheadSQL, limit))
+	ahead := db.One[runsAhead](tx.Query(runsAheadSQL, limit))
 	if !ahead.wereWrong(tx.Now) {
 		return
 	}
 	earliest := cmp.Or(ahead.LastRight, tx.Now)
+	ExpireCoverage(tx)
 	takeBack(tx, ownTimes, earliest, limit)
 	takeBack(tx, ownSeconds, Seconds(earliest), Seconds(limit))
 	// A span may have begun after the last run, at a load or an event.
@@ -105,7 +115,7 @@ func MendClock(tx *txn.Tx) {
 	tx.Exec(`UPDATE change SET seen_at = ?1, not_after = min(not_after, ?1) WHERE seen_at > ?2`, tx.Now, limit)
 }
 
-func takeBack[T string | int64](tx *txn.Tx, all []timeColumns, earliest, limit T) {
+func takeBack[T string | int64](tx *db.Tx, all []timeColumns, earliest, limit T) {
 	for _, times := range all {
 		for _, column := range times.columns {
 			tx.Exec(fmt.Sprintf(`UPDATE %s SET %s = ?1 WHERE %[2]s > ?2`, times.table, column), earliest, limit)

@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/txn"
 )
 
 const unit = "unit@m"
@@ -25,13 +25,13 @@ resources:
 
 // begin reads the unit, as an observer does, and returns the function that stores its verdict.
 func begin(t *testing.T, p *fixture.Project, id string) func(outcome, detail string) {
-	units, err := txn.Get(t.Context(), p.Store, func(tx *txn.Tx) []*ledger.Unit {
-		return ledger.UnitsByID(tx, []string{id})
+	units, err := db.Get(t.Context(), p.Store, func(tx *db.Tx) []*ledger.Unit {
+		return ledger.UnitsByID(tx, []ledger.UnitID{ledger.UnitID(id)})
 	})
 	testbed.Must(t, err)
 	return func(outcome, detail string) {
 		judgement := resource.Judgement{Verdict: resource.Verdict(outcome), Detail: detail}
-		testbed.Must(t, txn.Write(t.Context(), p.Store, func(tx *txn.Tx) error {
+		testbed.Must(t, p.Store.Write(t.Context(), func(tx *db.Tx) error {
 			ledger.StoreVerdicts(tx, 0, units, []resource.Judgement{judgement})
 			return nil
 		}))
@@ -132,7 +132,7 @@ func TestHistoryGrowsWithChangesNotPolls(t *testing.T) {
 		"where last_seen < first_seen or ended_at < last_seen or first_seen < '2026-02'", "0")
 }
 
-func TestAdoptingAnotherPathIsNotApplyingIt(t *testing.T) {
+func TestAPassDoesNotAdoptAnEditThatDropsAPath(t *testing.T) {
 	p := fixture.New(t)
 	p.Load("resources: {f: {type: file, path: /ours}}")
 	p.Record("deployed", "f")
@@ -141,9 +141,8 @@ func TestAdoptingAnotherPathIsNotApplyingIt(t *testing.T) {
 	p.Want("select condition, origin from units", "current|recorded")
 	p.Load("resources: {f: {type: file, path: /theirs}}")
 	begin(t, p, "f@localhost")("pass", "")
-	p.Want("select condition, origin, applied_at from units", "current|observed|")
-	p.Want("select detail from changes where kind = 'adoption'",
-		"edited: mode; edited: mode, path; no longer manages the path /ours")
+	p.Want("select condition, origin from units", "changed|recorded")
+	p.Want("select detail from changes where kind = 'adoption'", "edited: mode")
 }
 
 func TestApplicationConditions(t *testing.T) {

@@ -3,7 +3,7 @@ package ledger
 import (
 	"cmp"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 )
 
 // A Record is what was last applied or adopted.
@@ -17,12 +17,12 @@ type Record struct {
 // Exists tells a record from the lack of one.
 func (r Record) Exists() bool { return r.Origin != "" }
 
-func writeRecord(tx *txn.Tx, key int64, r Record) {
+func writeRecord(tx *db.Tx, key int64, r Record) {
 	tx.Exec(`
 		UPDATE state SET origin = ?, applied_at = ?, recorded_spec = ?, recorded_triggers = ?,
 		       failed = ?, drifted = ?, version = version + 1
 		WHERE instance = ?`,
-		txn.Null(r.Origin), txn.Null(r.AppliedAt), txn.Null(r.Spec), txn.Null(r.Triggers),
+		db.Null(r.Origin), db.Null(r.AppliedAt), db.Null(r.Spec), db.Null(r.Triggers),
 		r.Failed, r.Drifted, key)
 }
 
@@ -36,9 +36,9 @@ func (u *Unit) failedRecord(record Record, origin Origin) Record {
 }
 
 // dropRecord leaves a unit undeployed, and a ghost gone.
-func dropRecord(tx *txn.Tx, key int64) {
+func dropRecord(tx *db.Tx, key int64) {
 	if conditionOf(tx, key) == Ghost {
-		Drop(tx, key)
+		DeleteUnit(tx, key)
 		return
 	}
 	writeRecord(tx, key, Record{})
@@ -59,31 +59,42 @@ const triggeredSQL = `
 	LEFT JOIN dependency beyond ON d.unit < 0 AND beyond.needs = d.unit
 	WHERE d.needs = ?1 AND d.triggers = 1 AND coalesce(beyond.unit, d.unit) > 0`
 
+// Triggered reads the units that owe a run once this one has run.
+func Triggered(tx *db.Tx, key int64) []int64 { return db.All[int64](tx.Query(triggeredSQL, key)) }
+
+// Owe makes some units owe a run, under a new name for the debt.
+func Owe(tx *db.Tx, units []*Unit) {
+	tx.Exec(oweRun+`instance IN (SELECT value FROM json_each(?1))`, db.JSON(Keys(units)), tx.Now)
+	for _, u := range units {
+		u.Host.markDue(tx)
+	}
+}
+
 // trigger makes every unit that lists this one in its triggers owe a run.
-func trigger(tx *txn.Tx, key int64) {
+func trigger(tx *db.Tx, key int64) {
 	tx.Exec(oweRun+`instance IN (`+triggeredSQL+`)`, key, tx.Now)
 }
 
 // triggerFormer does that for the deployed units that listed a ghost, which must see that it is gone.
-func triggerFormer(tx *txn.Tx, ghost int64) {
+func triggerFormer(tx *db.Tx, ghost int64) {
 	tx.Exec(oweRun+`origin IS NOT NULL AND NOT ghost
 		AND instance IN (SELECT value FROM json_each((SELECT triggered FROM instance WHERE key = ?1)))`, ghost, tx.Now)
 }
 
-// NoteFailure stores why a unit's apply failed. That stays until a step on it succeeds, or it is current again.
-func NoteFailure(tx *txn.Tx, key int64, why string) {
+// StoreFailure stores why a unit's apply failed. That stays until a step on it succeeds, or it is current again.
+func StoreFailure(tx *db.Tx, key int64, why string) {
 	tx.Exec(`
 		UPDATE state SET failure = ?, failed_at = coalesce(failed_at, ?) WHERE instance = ? AND condition <> 'current'`,
 		cmp.Or(why, "it failed"), tx.Now, key)
 }
 
 // EndFailures belongs at the end of each transaction that may have made a unit current by other means than a step.
-func EndFailures(tx *txn.Tx) {
+func EndFailures(tx *db.Tx) {
 	tx.Exec(`UPDATE state SET failure = NULL, failed_at = NULL WHERE failure IS NOT NULL AND condition = 'current'`)
 }
 
-func forgetFailure(tx *txn.Tx, key int64) {
+func forgetFailure(tx *db.Tx, key int64) {
 	tx.Exec(`UPDATE state SET failure = NULL, failed_at = NULL WHERE instance = ? AND failure IS NOT NULL`, key)
 }
 
-func settleDebts(tx *txn.Tx, key int64) { tx.Exec(`UPDATE state SET owes = 0 WHERE instance = ?`, key) }
+func settleDebts(tx *db.Tx, key int64) { tx.Exec(`UPDATE state SET owes = 0 WHERE instance = ?`, key) }

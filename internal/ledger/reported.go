@@ -3,21 +3,28 @@ package ledger
 import (
 	"strings"
 
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/txn"
 )
 
 // StoreOutcome stores what another tool did to the targets, in dependency order, and returns the units' ids.
-func StoreOutcome(tx *txn.Tx, outcome Reported, targets []string, motive Motive) ([]string, error) {
-	named, err := Resolve(tx, targets)
+func StoreOutcome(
+	tx *db.Tx, outcome Reported, targets []string, from checkout.Checkout, reason string,
+) ([]UnitID, error) {
+	var ids []UnitID
+	others := targets
+	if outcome == ReportedDestroyed {
+		ids, others = forgetStrays(tx, targets)
+	}
+	named, err := Resolve(tx, others)
 	if err != nil {
 		return nil, err
 	}
-	run := txn.One[int64](tx.Query(`
-		INSERT INTO run (kind, subject, actor, started_at, finished_at, outcome) VALUES ('record', ?1, ?2, ?3, ?3, 'ok')
-		RETURNING key`, string(outcome)+" "+strings.Join(targets, " "), tx.Actor, tx.Now))
-	motive.Store(tx, run)
-	var ids []string
+	subject := string(outcome) + " " + strings.Join(targets, " ")
+	run := insertRun(tx, RunOptions{Kind: "record", Subject: subject, Checkout: from, Reason: reason}, 0)
+	run.Outcome = OutcomeOK
+	run.end(tx)
 	for _, u := range inDependencyOrder(tx, UnitsByKey(tx, Beneath(tx, named))) {
 		if err := u.admits(outcome); err != nil {
 			if namesExactly(targets, u.ID) {
@@ -25,14 +32,16 @@ func StoreOutcome(tx *txn.Tx, outcome Reported, targets []string, motive Motive)
 			}
 			continue // a glob or a composite only happened to cover it
 		}
-		LogAction(tx, Change{Kind: "record", Subject: u.ID, Old: string(u.Condition), New: string(outcome), Run: run})
-		noteForJournal(tx, u)
+		LogAction(tx, Change{Kind: "record", Subject: u.ID.String(),
+			Old: string(u.Condition), New: string(outcome), Run: run.ID})
+		markJournalDue(tx, u.Host, u.ID)
 		u.storeOutcome(tx, outcome)
 		ids = append(ids, u.ID)
 	}
 	if outcome == ReportedDestroyed {
 		Sweep(tx)
 	}
+	MarkCoverage(tx, OfChecks)
 	return ids, nil
 }
 
@@ -46,12 +55,12 @@ func (u *Unit) admits(outcome Reported) error {
 	return nil
 }
 
-func (u *Unit) storeOutcome(tx *txn.Tx, outcome Reported) {
+func (u *Unit) storeOutcome(tx *db.Tx, outcome Reported) {
 	switch outcome {
 	case ReportedDeployed:
-		u.holdReported(tx, outcome)
+		u.claimReported(tx, outcome)
 		if u.Record.Exists() {
-			u.settleHoldings(tx)
+			u.settleClaims(tx)
 		}
 		writeRecord(tx, u.Key, Record{Hashes: u.Wanted, Origin: Recorded, AppliedAt: tx.Now})
 		settleDebts(tx, u.Key)
@@ -59,30 +68,30 @@ func (u *Unit) storeOutcome(tx *txn.Tx, outcome Reported) {
 		trigger(tx, u.Key)
 		VoidVerdict(tx, u.Key, newRecord)
 	case ReportedFailed:
-		u.holdReported(tx, outcome)
+		u.claimReported(tx, outcome)
 		writeRecord(tx, u.Key, u.failedRecord(u.Record, Recorded))
-		NoteFailure(tx, u.Key, "it was recorded as failed")
+		StoreFailure(tx, u.Key, "it was recorded as failed")
 	case ReportedDestroyed:
 		dropRecord(tx, u.Key)
 	}
 }
 
-// holdReported takes another tool's run of a task for ours: its destroy was written to undo that. Of any other
+// claimReported takes another tool's run of a task for ours: its destroy was written to undo that. Of any other
 // type, there is no telling what the tool found.
-func (u *Unit) holdReported(tx *txn.Tx, outcome Reported) {
+func (u *Unit) claimReported(tx *db.Tx, outcome Reported) {
 	if u.Spec.UndoneByUser() {
 		u.openRun(tx, u.Record).close(tx, Ending{OK: outcome == ReportedDeployed})
 	}
 }
 
-func inDependencyOrder(tx *txn.Tx, units []*Unit) []*Unit {
+func inDependencyOrder(tx *db.Tx, units []*Unit) []*Unit {
 	byKey := map[int64]*Unit{}
 	for _, u := range units {
 		byKey[u.Key] = u
 	}
 	const query = `SELECT i.key FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value ORDER BY i.depth, i.id`
 	var ordered []*Unit
-	for key := range txn.Rows[int64](tx.Query(query, txn.JSON(Keys(units)))) {
+	for key := range db.Rows[int64](tx.Query(query, db.JSON(Keys(units)))) {
 		ordered = append(ordered, byKey[key])
 	}
 	return ordered

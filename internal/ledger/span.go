@@ -2,18 +2,14 @@ package ledger
 
 import (
 	"cmp"
-	_ "embed"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/machine/resource"
 )
 
-//go:embed sql/open_span.sql
-var openSpanSQL string
-
-// mostChurn is how many checks in a row may each give another cause. After that it is taken for one whose words never
+// maxChurn is how many checks in a row may each give another cause. After that it is taken for one whose words never
 // repeat, which must not grow the store with every poll.
-const mostChurn = 10
+const maxChurn = 10
 
 // An openSpan is a row of the verdict table: the checks in a row that gave one verdict, for one cause.
 type openSpan struct {
@@ -27,7 +23,7 @@ type openSpan struct {
 	PreviousSeen string
 	Since        string // when the last pass or fail began, across unknowns and causes
 	UnknownSince string
-	Patience     int64
+	MaxAge       int64
 }
 
 // admits reports whether a judgement belongs to the span, and gives the churn after it.
@@ -37,10 +33,10 @@ func (last openSpan) admits(j resource.Judgement) (belongs bool, churn int) {
 		return false, 0
 	case j.Diff != "" && last.Diff != "" && j.Diff != last.Diff: // another edit is another cause
 	case resource.SameCause(last.Detail, j.Detail): // words that have come to rest are a cause again
-		return last.Churn <= mostChurn || resource.SameCause(last.FirstDetail, j.Detail), 0
+		return last.Churn <= maxChurn || resource.SameCause(last.FirstDetail, j.Detail), 0
 	}
 	churn = last.Churn + 1
-	return churn > mostChurn, churn
+	return churn > maxChurn, churn
 }
 
 // followedBy returns the next span, and the earliest time at which it may have begun.
@@ -64,15 +60,21 @@ func (last openSpan) followedBy(verdict resource.Verdict, now string) (next open
 }
 
 // writeVerdict extends the unit's span if the judgement belongs to it, and otherwise starts the next.
-func writeVerdict(tx *txn.Tx, run int64, u *Unit, j resource.Judgement, observations int) {
-	last, hasLast := txn.First[openSpan](tx.Query(openSpanSQL, u.Key))
+func writeVerdict(tx *db.Tx, run int64, u *Unit, j resource.Judgement, observations int) {
+	// A unit's open span of verdicts.
+	const openSpanSQL = `
+		SELECT verdict, detail, coalesce(first_detail, detail) AS first_detail, churn, diff,
+		       last_seen, previous, previous_seen, since, unknown_since, max_age
+		FROM verdict
+		WHERE instance = ?`
+	last, hasLast := db.First[openSpan](tx.Query(openSpanSQL, u.Key))
 	now := max(tx.Now, last.LastSeen) // spans stay in order when the clock steps back
 	belongs, churn := last.admits(j)
 	if belongs {
 		tx.Exec(`
 			UPDATE verdict SET detail = ?1, first_detail = nullif(coalesce(first_detail, detail), ?1), churn = ?2,
 			       void = NULL, last_seen = ?3, observations = observations + ?4, diff = coalesce(?6, diff)
-			WHERE instance = ?5`, txn.Null(j.Detail), churn, now, observations, u.Key, txn.Null(j.Diff))
+			WHERE instance = ?5`, db.Null(j.Detail), churn, now, observations, u.Key, db.Null(j.Diff))
 		return
 	}
 	if hasLast {
@@ -81,17 +83,17 @@ func writeVerdict(tx *txn.Tx, run int64, u *Unit, j resource.Judgement, observat
 	next, notBefore := last.followedBy(j.Verdict, now)
 	tx.Exec(`
 		INSERT INTO verdict (instance, verdict, detail, first_seen, last_seen, observations,
-		                     previous, previous_seen, since, unknown_since, patience, churn, diff)
+		                     previous, previous_seen, since, unknown_since, max_age, churn, diff)
 		VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)`,
-		u.Key, j.Verdict, txn.Null(j.Detail), now, observations,
-		txn.Null(next.Previous), txn.Null(next.PreviousSeen), txn.Null(next.Since), txn.Null(next.UnknownSince),
-		txn.Null(next.Patience), churn, txn.Null(j.Diff))
+		u.Key, j.Verdict, db.Null(j.Detail), now, observations,
+		db.Null(next.Previous), db.Null(next.PreviousSeen), db.Null(next.Since), db.Null(next.UnknownSince),
+		db.Null(next.MaxAge), churn, db.Null(j.Diff))
 	tx.Exec(`UPDATE state SET version = version + 1 WHERE instance = ?`, u.Key)
 	if hasLast || j.Verdict != resource.Pass {
 		Log(tx, Change{
 			NotBefore: notBefore,
 			Kind:      "verdict",
-			Subject:   u.ID,
+			Subject:   u.ID.String(),
 			Old:       string(last.Verdict),
 			New:       string(j.Verdict),
 			Detail:    j.Detail,
@@ -101,7 +103,7 @@ func writeVerdict(tx *txn.Tx, run int64, u *Unit, j resource.Judgement, observat
 }
 
 // EndVerdict moves a unit's verdict into history.
-func EndVerdict(tx *txn.Tx, key int64) {
+func EndVerdict(tx *db.Tx, key int64) {
 	tx.Exec(`
 		INSERT INTO verdict_span (id, machine, verdict, detail, first_seen, last_seen, observations, previous, ended_at,
 		                          diff)

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/machine/resource"
 )
 
 // A file's content of this length is stored apart from its spec, once for all the paths that have it.
@@ -26,7 +26,7 @@ func newSpecCache() specCache {
 	return specCache{specs: map[string]resource.Spec{}, contents: map[string]*string{}}
 }
 
-func (c specCache) get(tx *txn.Tx, hash string, stored storedSpec) resource.Spec {
+func (c specCache) get(tx *db.Tx, hash string, stored storedSpec) resource.Spec {
 	spec, isDecoded := c.specs[hash]
 	if isDecoded {
 		return spec
@@ -40,9 +40,9 @@ func (c specCache) get(tx *txn.Tx, hash string, stored storedSpec) resource.Spec
 	return spec
 }
 
-func (c specCache) content(tx *txn.Tx, digest string) *string {
+func (c specCache) content(tx *db.Tx, digest string) *string {
 	if c.contents[digest] == nil {
-		text, found := txn.First[string](tx.Query(`SELECT text FROM content WHERE digest = ?`, digest))
+		text, found := db.First[string](tx.Query(`SELECT text FROM content WHERE digest = ?`, digest))
 		if !found {
 			tx.Fail(fmt.Errorf("the store lacks the content with the digest %s", digest))
 		}
@@ -52,8 +52,8 @@ func (c specCache) content(tx *txn.Tx, digest string) *string {
 }
 
 // Spec reads a spec by its hash. It is the zero Spec if there is none.
-func Spec(tx *txn.Tx, hash string) resource.Spec {
-	stored, found := txn.First[storedSpec](tx.Query(`SELECT type, body, content FROM spec WHERE hash = ?`, hash))
+func Spec(tx *db.Tx, hash string) resource.Spec {
+	stored, found := db.First[storedSpec](tx.Query(`SELECT type, body, content FROM spec WHERE hash = ?`, hash))
 	if !found {
 		return resource.Spec{}
 	}
@@ -61,7 +61,7 @@ func Spec(tx *txn.Tx, hash string) resource.Spec {
 }
 
 // Source reads the bytes of a file's source, if the spec has one.
-func Source(tx *txn.Tx, spec resource.Spec) []byte {
+func Source(tx *db.Tx, spec resource.Spec) []byte {
 	bytes, found := KeptSource(tx, spec)
 	if !found {
 		tx.Fail(fmt.Errorf("the store lacks the source of %s: run `state load`", spec.ContentPath()))
@@ -70,16 +70,16 @@ func Source(tx *txn.Tx, spec resource.Spec) []byte {
 }
 
 // KeptSource is Source for a recorded spec, whose bytes may be gone.
-func KeptSource(tx *txn.Tx, spec resource.Spec) (bytes []byte, found bool) {
+func KeptSource(tx *db.Tx, spec resource.Spec) (bytes []byte, found bool) {
 	if spec.SourceDigest() == "" {
 		return nil, true
 	}
-	return txn.First[[]byte](tx.Query(`SELECT bytes FROM source WHERE digest = ?`, spec.SourceDigest()))
+	return db.First[[]byte](tx.Query(`SELECT bytes FROM source WHERE digest = ?`, spec.SourceDigest()))
 }
 
 // StoreSpec stores a spec unless it is there.
-func StoreSpec(tx *txn.Tx, hash string, spec resource.Spec) {
-	claims := txn.JSON(resource.Spelt(spec.Claims()))
+func StoreSpec(tx *db.Tx, hash string, spec resource.Spec) {
+	claims := db.JSON(resource.FormatClaims(spec.Claims()))
 	removable := spec.Removable()
 	var digest string
 	file, isFile := spec.Fields.(*resource.File)
@@ -92,10 +92,10 @@ func StoreSpec(tx *txn.Tx, hash string, spec resource.Spec) {
 	body, err := json.Marshal(spec)
 	tx.Fail(err)
 	tx.Insert(`INSERT OR IGNORE INTO spec (hash, type, body, claims, removable, content)`,
-		hash, spec.Type, string(body), claims, removable, txn.Null(digest))
+		hash, spec.Type, string(body), claims, removable, db.Null(digest))
 }
 
-func storeContent(tx *txn.Tx, text string) (digest string) {
+func storeContent(tx *db.Tx, text string) (digest string) {
 	digest = resource.Digest([]byte(text))
 	if !tx.Query(`SELECT 1 FROM content WHERE digest = ?`, digest).Exists() {
 		tx.Exec(`INSERT INTO content (digest, text) VALUES (?, ?)`, digest, text)
@@ -104,9 +104,10 @@ func storeContent(tx *txn.Tx, text string) (digest string) {
 }
 
 // DropUnusedSpecs deletes those that no unit wants or has recorded.
-func DropUnusedSpecs(tx *txn.Tx) {
+func DropUnusedSpecs(tx *db.Tx) {
 	tx.Exec(`
 		DELETE FROM spec WHERE hash NOT IN (
-		  SELECT wanted_spec FROM state UNION ALL SELECT recorded_spec FROM state WHERE recorded_spec <> wanted_spec)`)
+		  SELECT wanted_spec FROM state UNION ALL SELECT recorded_spec FROM state WHERE recorded_spec <> wanted_spec
+		  UNION ALL SELECT spec FROM claim WHERE spec IS NOT NULL)`)
 	tx.Exec(`DELETE FROM content WHERE digest NOT IN (SELECT content FROM spec WHERE content IS NOT NULL)`)
 }

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/machine/resource"
 )
 
 // Reread returns the unit as it was planned, with its record as it is now. reloaded says that a
 // load has since changed or removed what was planned, so that a verdict on it can't count.
-func Reread(tx *txn.Tx, planned *Unit) (u *Unit, reloaded bool) {
+func Reread(tx *db.Tx, planned *Unit) (u *Unit, reloaded bool) {
 	now := UnitsByKey(tx, []int64{planned.Key})
 	if len(now) == 0 {
 		return planned, true
@@ -38,7 +38,7 @@ type Step struct {
 	began   time.Time
 	beganAt string
 
-	opened  holdings
+	opened  storedClaims
 	taskRun *taskRun // in their place, for a task
 }
 
@@ -47,8 +47,11 @@ type Ending struct {
 	OK             bool
 	Detail, Output string
 
-	// Notes are what the host told of the unit's parts.
+	// Notes are what the host reported of the unit's parts.
 	Notes resource.Notes
+
+	// Removed is what an edit had dropped, and the step has taken away.
+	Removed []resource.Thing
 
 	// NeverRan says that a task's command is known not to have started.
 	NeverRan bool
@@ -59,7 +62,7 @@ type Ending struct {
 
 // BeginStep stores that a step began. One that runs something counts as failed until it is known to
 // have ended, and its triggers are owed from now, so that no crash loses either fact.
-func BeginStep(tx *txn.Tx, run int64, u *Unit, action Action) *Step {
+func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 	step := &Step{unit: u, action: action, run: run, began: time.Now(), beganAt: tx.Now}
 	switch action {
 	case Create, Update:
@@ -69,7 +72,7 @@ func BeginStep(tx *txn.Tx, run int64, u *Unit, action Action) *Step {
 		if u.Spec.UndoneByUser() {
 			step.taskRun = u.openRun(tx, now.Record)
 		} else {
-			step.opened = u.openHoldings(tx, now.Record)
+			step.opened = u.openClaims(tx, now.Record)
 		}
 		u.countAsFailed(tx, now)
 	case Destroy:
@@ -79,25 +82,46 @@ func BeginStep(tx *txn.Tx, run int64, u *Unit, action Action) *Step {
 	case Wait:
 		trigger(tx, u.Key)
 	case Forget:
-		noteForJournal(tx, u)
+		markJournalDue(tx, u.Host, u.ID)
 	case Check:
 	}
-	step.key = txn.One[int64](tx.Query(
+	step.key = db.One[int64](tx.Query(
 		`INSERT INTO step (run, id, machine, action, started_at) VALUES (?, ?, ?, ?, ?) RETURNING key`,
-		run, u.ID, txn.Null(u.Machine), action, tx.Now))
+		run, u.ID, db.Null(u.Machine), action, tx.Now))
 	return step
 }
 
-func (u *Unit) countAsFailed(tx *txn.Tx, now *Unit) {
+// unended is a unit's failure from when its step begins.
+const unended = "its step began, and hasn't been seen to end"
+
+// CutOff is what a plan says of such a unit.
+const CutOff = "its step was cut off, or is still running"
+
+// Unended returns those of some units whose last step hasn't been seen to end.
+func Unended(tx *db.Tx, ids []UnitID) []UnitID {
+	return db.All[UnitID](tx.Query(`
+		SELECT i.id FROM json_each(?) named
+		CROSS JOIN instance i ON i.id = named.value AND i.is_unit
+		CROSS JOIN state s ON s.instance = i.key
+		WHERE s.failure = ?`, db.JSON(ids), unended))
+}
+
+func (u *Unit) countAsFailed(tx *db.Tx, now *Unit) {
 	writeRecord(tx, u.Key, u.failedRecord(now.Record, Applied))
-	NoteFailure(tx, u.Key, "its step began, and hasn't been seen to end")
+	StoreFailure(tx, u.Key, unended)
 	u.Owes = now.Owes
 	trigger(tx, u.Key)
 }
 
+// MarkRunning keeps the step from being shown as failed until it has ended, or must have.
+func (s *Step) MarkRunning(tx *db.Tx, timeout time.Duration) {
+	tx.Exec(`UPDATE state SET running_until = unixepoch(?) + ? WHERE instance = ? AND failed`,
+		tx.Now, int64(timeout.Seconds()), s.unit.Key)
+}
+
 // reinstate brings back, as a ghost, a unit that a load dropped while its step was waiting its turn.
-func reinstate(tx *txn.Tx, u *Unit) {
-	key, exists := txn.First[int64](tx.Query(`
+func reinstate(tx *db.Tx, u *Unit) {
+	key, exists := db.First[int64](tx.Query(`
 		SELECT key FROM instance WHERE key = ?1
 		UNION ALL SELECT key FROM instance WHERE id = ?2 AND is_unit`, u.Key, u.ID))
 	if exists {
@@ -106,7 +130,7 @@ func reinstate(tx *txn.Tx, u *Unit) {
 	}
 	endpoint, err := json.Marshal(u.Host.Endpoint)
 	tx.Fail(err)
-	host := txn.One[int64](tx.Query(`
+	host := db.One[int64](tx.Query(`
 		INSERT INTO host (name, address, endpoint, roles, retired) VALUES (?, ?, ?, '[]', 1)
 		ON CONFLICT DO UPDATE SET name = name RETURNING key`,
 		u.Host.Name, u.Host.Endpoint.Route(), string(endpoint)))
@@ -114,12 +138,12 @@ func reinstate(tx *txn.Tx, u *Unit) {
 		INSERT INTO instance (key, id, type, machine, host, destroy,
 		                      is_unit, depth, tags, checkable, assertion, prevent_destroy, leftover)
 		VALUES (?, ?, ?, ?, ?, ?, 1, 0, '[]', 0, 0, 0, 0)`,
-		u.Key, u.ID, u.Spec.Type, u.Machine, host, txn.Null(u.DestroyCommand))
+		u.Key, u.ID, u.Spec.Type, u.Machine, host, db.Null(u.DestroyCommand))
 	tx.Exec(`INSERT INTO state (instance, ghost, wanted_spec) VALUES (?, 1, ?)`, u.Key, u.Wanted.Spec)
 }
 
 // Finish stores how the step ended.
-func (s *Step) Finish(tx *txn.Tx, ending Ending) {
+func (s *Step) Finish(tx *db.Tx, ending Ending) {
 	u := s.unit
 	now, reloaded := Reread(tx, u)
 	switch {
@@ -127,8 +151,10 @@ func (s *Step) Finish(tx *txn.Tx, ending Ending) {
 	case s.taskRun != nil:
 		s.taskRun.close(tx, ending)
 	default:
-		u.closeHoldings(tx, s.opened, ending.Notes)
+		u.closeClaims(tx, s.opened, ending.Notes)
 	}
+	markRemoved(tx, u.Key, ending.Removed)
+	tx.Exec(`UPDATE state SET running_until = NULL WHERE instance = ? AND running_until IS NOT NULL`, u.Key)
 	if ending.OK {
 		s.recordSuccess(tx, now)
 	} else {
@@ -145,12 +171,12 @@ func (s *Step) Finish(tx *txn.Tx, ending Ending) {
 
 // isStillAt is false for a unit that a load has since dropped, or given another address: what a step saw says
 // nothing of that one.
-func (u *Unit) isStillAt(tx *txn.Tx, host *Host) bool {
+func (u *Unit) isStillAt(tx *db.Tx, host *Host) bool {
 	const query = `SELECT 1 FROM instance i JOIN host h ON h.key = i.host WHERE i.key = ? AND h.address = ?`
 	return host != nil && tx.Query(query, u.Key, host.Endpoint.Route()).Exists()
 }
 
-func (s *Step) recordSuccess(tx *txn.Tx, now *Unit) {
+func (s *Step) recordSuccess(tx *db.Tx, now *Unit) {
 	u := s.unit
 	switch s.action {
 	case Wait: // only an observation moves an application's record
@@ -166,18 +192,21 @@ func (s *Step) recordSuccess(tx *txn.Tx, now *Unit) {
 	}
 }
 
-func (s *Step) recordWanted(tx *txn.Tx, record Record) {
+func (s *Step) recordWanted(tx *db.Tx, record Record) {
 	u := s.unit
 	record.Hashes = u.Wanted
 	StoreSpec(tx, u.Wanted.Spec, u.Spec)
 	forgetFailure(tx, u.Key)
 	writeRecord(tx, u.Key, record)
-	u.settleHoldings(tx)
+	u.settleClaims(tx)
+	if !u.Spec.Assertion() { // its step has ended with a check
+		endRecheck(tx, u)
+	}
 	// A trigger that ran while this step did is still owed.
 	tx.Exec(`UPDATE state SET owes = max(0, owes - ?) WHERE instance = ?`, u.Owes, u.Key)
 }
 
-func (s *Step) recordFailure(tx *txn.Tx, now *Unit, why string) {
+func (s *Step) recordFailure(tx *db.Tx, now *Unit, why string) {
 	u := s.unit
 	origin := Applied
 	switch s.action {
@@ -191,10 +220,10 @@ func (s *Step) recordFailure(tx *txn.Tx, now *Unit, why string) {
 	case Destroy, Forget:
 	}
 	writeRecord(tx, u.Key, u.failedRecord(now.Record, origin))
-	NoteFailure(tx, u.Key, why)
+	StoreFailure(tx, u.Key, why)
 }
 
-func (s *Step) log(tx *txn.Tx, ending Ending) {
+func (s *Step) log(tx *db.Tx, ending Ending) {
 	outcome := "failed"
 	if ending.OK {
 		outcome = "done"
@@ -202,11 +231,11 @@ func (s *Step) log(tx *txn.Tx, ending Ending) {
 	tx.Exec(`
 		UPDATE step SET outcome = ?, finished_at = max(started_at, ?), duration_ms = ?, detail = ?, output = ?
 		WHERE key = ?`,
-		outcome, tx.Now, time.Since(s.began).Milliseconds(), txn.Null(ending.Detail), txn.Null(ending.Output), s.key)
+		outcome, tx.Now, time.Since(s.began).Milliseconds(), db.Null(ending.Detail), db.Null(ending.Output), s.key)
 	LogAction(tx, Change{
 		NotBefore: s.beganAt,
 		Kind:      "apply",
-		Subject:   s.unit.ID,
+		Subject:   s.unit.ID.String(),
 		Old:       string(s.unit.Condition),
 		New:       string(s.action) + " " + outcome,
 		Detail:    ending.Detail,
@@ -216,7 +245,7 @@ func (s *Step) log(tx *txn.Tx, ending Ending) {
 
 // noteLateGhost is for a unit that became a ghost while it was being applied. The load that made it one couldn't
 // tell whether it was renamed, so we take it that it was, and have the next command load again.
-func noteLateGhost(tx *txn.Tx, u *Unit) {
-	tx.Exec(`UPDATE instance SET kept = ? WHERE key = ?`, txn.JSON(resource.Spelt(u.Spec.Claims())), u.Key)
+func noteLateGhost(tx *db.Tx, u *Unit) {
+	tx.Exec(`UPDATE instance SET kept = ? WHERE key = ?`, db.JSON(resource.FormatClaims(u.Spec.Claims())), u.Key)
 	tx.Exec(`DELETE FROM input`)
 }

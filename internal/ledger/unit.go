@@ -1,14 +1,14 @@
-// Package ledger keeps the books: what a verdict, a step or another tool's outcome does to a unit's record.
+// Package ledger stores what a verdict, a step or another tool's outcome does to a unit's record.
 package ledger
 
 import (
+	"cmp"
 	_ "embed"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/machine/resource"
 )
 
 // Hashes identify a spec and what came through its triggers.
@@ -16,20 +16,20 @@ type Hashes struct{ Spec, Triggers string }
 
 // A Unit is a unit as it stood when it was read.
 type Unit struct {
-	Key       int64
-	ID        string
-	Machine   string
-	Host      *Host // nil for an application
-	Spec      resource.Spec
-	Wanted    Hashes
-	Record    Record
-	Condition Condition
-	Owes      int64
-	Doubted   bool // see Doubt
-	Timeout   time.Duration
-	Settle    *time.Duration // nil unless the manifest gives it
-	Ignored   resource.Ignored
-	KeepDiffs bool
+	Key          int64
+	ID           UnitID
+	Machine      string
+	Host         *Host // nil for an application
+	Spec         resource.Spec
+	Wanted       Hashes
+	Record       Record
+	Condition    Condition
+	Owes         int64
+	NeedsRecheck bool // see RequireRecheck
+	Timeout      time.Duration
+	Settle       *time.Duration // nil unless the manifest gives it
+	Ignored      resource.Ignored
+	KeepDiffs    bool
 
 	DestroyCommand string // a task's, as the manifest last had it
 	Renamed        bool   // it is the ghost of a task whose command came back under another name
@@ -53,7 +53,7 @@ type lastVerdict struct {
 func (u *Unit) LastFailed() bool { return u.last.Verdict == resource.Fail && u.last.Void == "" }
 
 // RecordedSpec reads the spec of the unit's record. It is the zero Spec if there is none.
-func (u *Unit) RecordedSpec(tx *txn.Tx) resource.Spec {
+func (u *Unit) RecordedSpec(tx *db.Tx) resource.Spec {
 	switch u.Record.Spec {
 	case "":
 		return resource.Spec{}
@@ -74,17 +74,20 @@ type unitRow struct {
 	Version   int64
 	Last      lastVerdict
 	Stored    storedSpec
+
+	Unsupported string // a unit that waits for facts keeps its spec, which doesn't say so
 }
 
 // UnitsByKey reads the units among some instances, in order of id.
-func UnitsByKey(tx *txn.Tx, keys []int64) []*Unit {
+func UnitsByKey(tx *db.Tx, keys []int64) []*Unit {
 	var units []*Unit
 	hosts := hostCache{}
 	specs := newSpecCache()
-	for row := range txn.Rows[unitRow](tx.Query(unitsSQL, txn.JSON(keys))) {
+	for row := range db.Rows[unitRow](tx.Query(unitsSQL, db.JSON(keys))) {
 		u := row.Unit
 		u.Host = hosts.get(tx, row.HostKey)
 		u.Spec = specs.get(tx, u.Wanted.Spec, row.Stored)
+		u.Spec.Unsupported = cmp.Or(row.Unsupported, u.Spec.Unsupported)
 		u.Timeout = time.Duration(row.TimeoutMS) * time.Millisecond
 		if row.SettleMS != nil {
 			u.Settle = new(time.Duration(*row.SettleMS) * time.Millisecond)
@@ -99,23 +102,23 @@ func UnitsByKey(tx *txn.Tx, keys []int64) []*Unit {
 	if tx.Err() != nil { // one of them may have no spec
 		return nil
 	}
-	slices.SortFunc(units, func(a, b *Unit) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(units, func(a, b *Unit) int { return cmp.Compare(a.ID, b.ID) })
 	return units
 }
 
 // UnitsByID reads the units with those ids.
-func UnitsByID(tx *txn.Tx, ids []string) []*Unit { return UnitsByKey(tx, KeysByID(tx, ids)) }
+func UnitsByID(tx *db.Tx, ids []UnitID) []*Unit { return UnitsByKey(tx, KeysByID(tx, ids)) }
 
 // KeysByID finds the keys of the units with those ids.
-func KeysByID(tx *txn.Tx, ids []string) []int64 {
+func KeysByID(tx *db.Tx, ids []UnitID) []int64 {
 	const query = `SELECT key FROM instance WHERE id IN (SELECT value FROM json_each(?)) AND is_unit`
-	return txn.All[int64](tx.Query(query, txn.JSON(ids)))
+	return db.All[int64](tx.Query(query, db.JSON(ids)))
 }
 
 // Applications reads the live units that are applications.
-func Applications(tx *txn.Tx) []*Unit {
+func Applications(tx *db.Tx) []*Unit {
 	const query = `SELECT key FROM instance CROSS JOIN state ON instance = key WHERE type = 'application' AND NOT ghost`
-	keys := txn.All[int64](tx.Query(query))
+	keys := db.All[int64](tx.Query(query))
 	if len(keys) == 0 {
 		return nil
 	}
@@ -132,22 +135,22 @@ func Keys(units []*Unit) []int64 {
 }
 
 // LoadMark is text that changes with each load of an edited manifest, whichever process made it.
-func LoadMark(tx *txn.Tx) string {
-	return txn.One[string](tx.Query(`SELECT 'inputs ' || coalesce(group_concat(hash), '') FROM input`))
+func LoadMark(tx *db.Tx) string {
+	return db.One[string](tx.Query(`SELECT 'inputs ' || coalesce(group_concat(hash), '') FROM input`))
 }
 
-func conditionOf(tx *txn.Tx, key int64) Condition {
-	return txn.One[Condition](tx.Query(`SELECT condition FROM state WHERE instance = ?`, key))
+func conditionOf(tx *db.Tx, key int64) Condition {
+	return db.One[Condition](tx.Query(`SELECT condition FROM state WHERE instance = ?`, key))
 }
 
-// Drop deletes a unit and keeps its history.
-func Drop(tx *txn.Tx, key int64) {
+// DeleteUnit deletes a unit and keeps its history.
+func DeleteUnit(tx *db.Tx, key int64) {
 	EndVerdict(tx, key)
 	tx.Exec(`DELETE FROM instance WHERE key = ?`, key)
 }
 
 // Sweep deletes the composites, junctions and machines that only ghosts were keeping, once those are gone.
-func Sweep(tx *txn.Tx) {
+func Sweep(tx *db.Tx) {
 	for emptied := true; emptied; {
 		emptied = tx.Exec(`
 			DELETE FROM instance

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/machine/resource"
 )
 
 // StoreVerdicts stores each unit's verdict and what it does to the record. One counts only if its
 // unit still stands as it did when it was read, before the check began.
-func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, judgements []resource.Judgement) (warnings []string) {
+func StoreVerdicts(tx *db.Tx, run int64, units []*Unit, judgements []resource.Judgement) {
 	versions := readVersions(tx, units)
 	var repeated []int64
 	for i, u := range units {
@@ -25,8 +25,8 @@ func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, judgements []resource.J
 		}
 		switch judgement.Verdict {
 		case resource.Pass:
-			endDoubt(tx, u)
-			warnings = append(warnings, adopt(tx, run, u)...)
+			endRecheck(tx, u)
+			adopt(tx, run, u)
 		case resource.Fail:
 			markDrift(tx, u)
 		case resource.Unknown: // it is no evidence
@@ -36,34 +36,34 @@ func StoreVerdicts(tx *txn.Tx, run int64, units []*Unit, judgements []resource.J
 	if slices.ContainsFunc(units, (*Unit).isOutdated) {
 		EndFailures(tx)
 	}
-	return warnings
 }
 
-// ExpectChecks stores how soon the units' checks should be run again, by the habit of the run that has just run them.
-// A run over a part never shortens that, since a few by hand look like a habit too.
-func ExpectChecks(tx *txn.Tx, units []*Unit, patience time.Duration, isWhole bool) {
-	if patience == 0 {
+// ExpectChecks stores how soon the units' checks should be run again, by the usual interval of the run that has just
+// run them.
+// A run over a part never shortens that, since a few by hand look like a schedule too.
+func ExpectChecks(tx *db.Tx, units []*Unit, maxAge time.Duration, isWhole bool) {
+	if maxAge == 0 {
 		return
 	}
 	tx.Exec(`
-		UPDATE verdict SET patience = ?1
+		UPDATE verdict SET max_age = ?1
 		WHERE instance IN (SELECT value FROM json_each(?2))
-		  AND patience IS NOT ?1 AND (?3 OR (patience > ?1) IS NOT 1)`,
-		int64(patience.Seconds()), txn.JSON(Keys(units)), isWhole)
+		  AND max_age IS NOT ?1 AND (?3 OR (max_age > ?1) IS NOT 1)`,
+		int64(maxAge.Seconds()), db.JSON(Keys(units)), isWhole)
 }
 
-func readVersions(tx *txn.Tx, units []*Unit) map[int64]int64 {
+func readVersions(tx *db.Tx, units []*Unit) map[int64]int64 {
 	type row struct{ Instance, Version int64 }
 	const query = `SELECT instance, version FROM json_each(?) CROSS JOIN state ON instance = value`
 	versions := make(map[int64]int64, len(units))
-	for r := range txn.Rows[row](tx.Query(query, txn.JSON(Keys(units)))) {
+	for r := range db.Rows[row](tx.Query(query, db.JSON(Keys(units)))) {
 		versions[r.Instance] = r.Version
 	}
 	return versions
 }
 
 // markDrift also marks one behind a trigger's change, so that it shows if that is taken back.
-func markDrift(tx *txn.Tx, u *Unit) {
+func markDrift(tx *db.Tx, u *Unit) {
 	record := u.Record
 	if record.Spec == u.Wanted.Spec && !record.Drifted && !record.Failed {
 		record.Drifted = true
@@ -77,11 +77,11 @@ func (u *Unit) repeats(j resource.Judgement) bool {
 	return u.last == lastVerdict{Verdict: j.Verdict, Detail: j.Detail} && j.Diff == ""
 }
 
-func extendSpans(tx *txn.Tx, keys []int64) {
+func extendSpans(tx *db.Tx, keys []int64) {
 	if len(keys) > 0 {
 		tx.Exec(`
 			UPDATE verdict SET last_seen = max(last_seen, ?), observations = observations + 1
-			WHERE instance IN (SELECT value FROM json_each(?))`, tx.Now, txn.JSON(keys))
+			WHERE instance IN (SELECT value FROM json_each(?))`, tx.Now, db.JSON(keys))
 	}
 }
 
@@ -96,7 +96,7 @@ const (
 )
 
 // VoidVerdict hides a unit's verdict until the next one. That we could not look stays true of a new spec or record.
-func VoidVerdict(tx *txn.Tx, key int64, why Voided) {
+func VoidVerdict(tx *db.Tx, key int64, why Voided) {
 	tx.Exec(`
 		UPDATE verdict SET void = ?1
 		WHERE instance = ?2
@@ -106,7 +106,7 @@ func VoidVerdict(tx *txn.Tx, key int64, why Voided) {
 }
 
 // MarkUnsupported gives a unit that can't be checked its verdict without waiting for an observer.
-func MarkUnsupported(tx *txn.Tx, key int64, id, reason string) {
+func MarkUnsupported(tx *db.Tx, key int64, id UnitID, reason string) {
 	judgement := resource.Unsupported(reason)
 	judgement.Detail = resource.OneLine(judgement.Detail)
 	writeVerdict(tx, 0, &Unit{Key: key, ID: id}, judgement, 0)

@@ -11,6 +11,9 @@ const (
 	Failed     Condition = "failed"
 	Changed    Condition = "changed"
 	Ghost      Condition = "ghost"
+
+	// Applying is how Failed is shown while the unit's step is still running.
+	Applying Condition = "applying"
 )
 
 // An Origin is where a record came from.

@@ -1,6 +1,10 @@
 package manifest
 
-import "time"
+import (
+	"time"
+
+	"github.com/state/state/internal/manifest/yamldoc"
+)
 
 // A Cluster says where CD Applications are read from. It is stored as JSON.
 type Cluster struct {
@@ -12,13 +16,14 @@ type Cluster struct {
 	GitLocal   bool     `json:"git_local,omitempty" doc:"Also ask repositories that are local paths."`
 	From       string   `json:"from,omitempty" doc:"A saved listing to read in place of the cluster."`
 
-	StaleAfter *time.Duration `json:"stale_after,omitempty" doc:"How long no app may be reconciled; by default 1h, and 0 for any time."`
+	StaleAfter  *time.Duration `json:"stale_after,omitempty" doc:"How long no app may be reconciled; by default 1h, and 0 for any time."`
+	RequireApps *bool          `json:"require_apps,omitempty" doc:"False says that a saved listing without apps is true, and no failure to look."`
 }
 
-func (r *reader) readClusters(entries []entry) {
+func (r *reader) readClusters(entries []yamldoc.Entry) {
 	for _, e := range entries {
-		cluster := Cluster{Name: e.key}
-		r.decodeAll(e.value, &cluster)
+		cluster := Cluster{Name: e.Key}
+		r.decodeAll(e.Value, &cluster)
 		cluster.Kubeconfig = resolvePath(r.dir, cluster.Kubeconfig)
 		cluster.From = resolvePath(r.dir, cluster.From)
 		r.Clusters = append(r.Clusters, cluster)

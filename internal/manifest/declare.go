@@ -7,28 +7,29 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 const applicationType = "application"
 
 type commonKeys struct {
-	Type          value          `json:"type" doc:"What kind of resource it is."`
+	Type          yamldoc.Value  `json:"type" doc:"What kind of resource it is."`
 	Machine       []word         `json:"machine" doc:"A name, a glob, role:NAME or all, or a list of those, in which & and ! narrow; by default its composite's, else localhost."`
-	When          value          `json:"when" doc:"A Jinja expression. Where it is false there is no unit."`
+	When          yamldoc.Value  `json:"when" doc:"A Jinja expression. Where it is false there is no unit."`
 	Assert        *bool          `json:"assert" doc:"Only check it: it is never applied or destroyed."`
 	DependsOn     []word         `json:"depends_on" doc:"Resources that come first."`
 	Triggers      []word         `json:"triggers" doc:"Dependencies after whose change or run this one runs again."`
 	RestartOn     []word         `json:"restart_on" doc:"Another spelling of triggers."`
 	Tags          []string       `json:"tags" doc:"Names for --tag."`
 	ResourceGroup string         `json:"resource_group" doc:"One more tag."`
-	Description   value          `json:"description" doc:"Free text."`
+	Description   yamldoc.Value  `json:"description" doc:"Free text."`
 	Timeout       time.Duration  `json:"timeout" doc:"Seconds, or a duration such as 90s."`
 	Settle        *time.Duration `json:"settle" doc:"How long its check may take to pass after a change; 10s for an assertion."`
 	KeepDiffs     *bool          `json:"keep_diffs" doc:"Store a diff when a file drifts. The host's file may hold anything."`
 	Sudo          *bool          `json:"sudo" doc:"Overrides the machine's."`
-	ForEach       value          `json:"for_each" doc:"A list or a mapping. Makes NAME-ITEM for each item, with {{item}}."`
-	Lifecycle     value          `json:"lifecycle" doc:"prevent_destroy and ignore_drift."`
+	ForEach       yamldoc.Value  `json:"for_each" doc:"A list or a mapping. Makes NAME-ITEM for each item, with {{item}}."`
+	Lifecycle     yamldoc.Value  `json:"lifecycle" doc:"prevent_destroy and ignore_drift."`
 }
 
 type lifecycleKeys struct {
@@ -38,7 +39,7 @@ type lifecycleKeys struct {
 
 // A declaration is one resource after for_each, and before it is spread over its machines.
 type declaration struct {
-	at                 place
+	at                 yamldoc.Place
 	path, name, family string
 	typeName           string
 	parent             *declaration
@@ -52,7 +53,7 @@ type declaration struct {
 	unsupported        string
 	expectExit         int
 	references         []reference
-	keys               []entry // its type's own
+	keys               []yamldoc.Entry // its type's own
 	scope              scope
 
 	first, end   int // itself and all beneath it, in reader.declarations
@@ -65,16 +66,16 @@ type reference struct {
 	triggers bool
 }
 
-func (r *reader) typeOf(e entry, keys []entry, sc scope) string {
-	given, ok := find(keys, "type")
+func (r *reader) typeOf(e yamldoc.Entry, keys []yamldoc.Entry, sc scope) string {
+	given, ok := yamldoc.Find(keys, "type")
 	if !ok {
-		r.errorf(e.at, "%s has no type", e.key)
+		r.Errorf(e.At, "%s has no type", e.Key)
 		return ""
 	}
-	typeName := r.text(given.value, sc)
+	typeName := r.text(given.Value, sc)
 	if !isKnownType(typeName) {
 		types := func() []string { return append(resource.Types(), Composite, recipeType) }
-		r.errorf(given.place(), "unknown type %q%s", typeName, r.hint(typeName, types))
+		r.Errorf(given.Place(), "unknown type %q%s", typeName, r.hint(typeName, types))
 		return ""
 	}
 	return typeName
@@ -84,30 +85,40 @@ func isKnownType(name string) bool {
 	return name == Composite || name == recipeType || resource.New(name) != nil || slices.Contains(forjarTypes, name)
 }
 
-func (r *reader) declareAll(entries []entry, parent *declaration, sc scope) {
+// declareResources makes the units of each top-level resource in turn.
+func (r *reader) declareResources(resources []yamldoc.Entry) {
+	outermost := &declaration{machines: []*Machine{r.machines[localhost]}}
+	for i := range resources {
+		first := len(r.declarations)
+		r.declareAll(resources[i:i+1], outermost, scope{})
+		r.makeUnits(r.declarations[first:])
+		resources[i] = yamldoc.Entry{} // so that its YAML can be collected
+	}
+}
+
+func (r *reader) declareAll(entries []yamldoc.Entry, parent *declaration, sc scope) {
 	for _, e := range entries {
-		if r.validName(e.key, e.at) {
+		if r.validName(e.Key, e.At) {
 			r.declareItems(e, parent, sc)
 		}
 	}
 }
 
 // declareItems declares a resource once, or once for each item of its for_each.
-func (r *reader) declareItems(e entry, parent *declaration, sc scope) {
-	keys := r.entries(e.value)
+func (r *reader) declareItems(e yamldoc.Entry, parent *declaration, sc scope) {
+	keys := r.Entries(e.Value)
 	items, repeats := r.forEach(keys, sc, parent.machines)
-	family := joinPath(parent.path, e.key)
+	family := joinPath(parent.path, e.Key)
 	if repeats && r.byPath[family] == nil {
 		r.byPath[family] = []*declaration{} // a reference to no items is still a reference
-		r.families = append(r.families, family)
 	}
 	for _, item := range items {
-		d := &declaration{at: e.at, name: e.key, parent: parent, scope: sc.withItem(item)}
+		d := &declaration{at: e.At, name: e.Key, parent: parent, scope: sc.withItem(item)}
 		if repeats {
-			d.name = e.key + "-" + item.name
+			d.name = e.Key + "-" + item.name
 			d.family = family
 		}
-		if r.validName(d.name, e.at) && r.register(d) {
+		if r.validName(d.name, e.At) && r.register(d) {
 			r.declare(d, e, keys, item)
 		}
 	}
@@ -127,9 +138,9 @@ func asName(text string) string {
 	}, text)
 }
 
-func (r *reader) validName(name string, at place) bool {
+func (r *reader) validName(name string, at yamldoc.Place) bool {
 	if name == "" || strings.ContainsFunc(name, spoilsName) {
-		r.errorf(at, "%q can't be a name: names hold no /, @ or white space", name)
+		r.Errorf(at, "%q can't be a name: names hold no /, @ or white space", name)
 		return false
 	}
 	return true
@@ -149,13 +160,13 @@ func (r *reader) register(d *declaration) bool {
 		if len(others) > 0 {
 			where = others[0].at.String()
 		}
-		r.errorf(d.at, "%s is declared twice; the other is at %s", d.path, where)
+		r.Errorf(d.at, "%s is declared twice; the other is at %s", d.path, where)
 		return false
 	}
 	r.byPath[d.path] = []*declaration{d}
 	if d.family != "" {
 		if members := r.byPath[d.family]; len(members) > 0 && members[0].family != d.family {
-			r.errorf(d.at, "%s is declared twice; the other is at %v", d.family, members[0].at)
+			r.Errorf(d.at, "%s is declared twice; the other is at %v", d.family, members[0].at)
 		}
 		r.byPath[d.family] = append(r.byPath[d.family], d)
 	}
@@ -165,15 +176,15 @@ func (r *reader) register(d *declaration) bool {
 	return true
 }
 
-func (r *reader) declare(d *declaration, e entry, keys []entry, item *item) {
+func (r *reader) declare(d *declaration, e yamldoc.Entry, keys []yamldoc.Entry, item *item) {
 	var common commonKeys
 	d.typeName = r.typeOf(e, keys, d.scope)
 	d.keys = r.decode(keys, &common, d.scope)
 	d.inherit(&common)
 	r.references += len(d.references)
-	refuseExcessEdges(r.references, e.at)
+	refuseExcessEdges(r.references, e.At)
 	if common.Machine != nil {
-		d.machines = r.selectMachines(common.Machine, e.at)
+		d.machines = r.selectMachines(common.Machine, e.At)
 		d.candidates = nil
 		d.isPlaced = true
 	}
@@ -186,7 +197,7 @@ func (r *reader) declare(d *declaration, e entry, keys []entry, item *item) {
 	switch d.typeName {
 	case applicationType:
 		if common.Machine != nil {
-			r.errorf(e.at, "%s is an application, which has a cluster and no machine", d.path)
+			r.Errorf(e.At, "%s is an application, which has a cluster and no machine", d.path)
 		}
 		d.machines = []*Machine{nil}
 		d.candidates = nil
@@ -237,19 +248,19 @@ func (d *declaration) inherit(common *commonKeys) {
 	}
 }
 
-func freeText(v value) string {
-	if v.isNull() {
+func freeText(v yamldoc.Value) string {
+	if v.IsNull() {
 		return ""
 	}
-	return v.node.Value
+	return v.Node.Value
 }
 
-func (r *reader) readLifecycle(d *declaration, v value) {
-	if v.isNull() {
+func (r *reader) readLifecycle(d *declaration, v yamldoc.Value) {
+	if v.IsNull() {
 		return
 	}
 	var keys lifecycleKeys
-	others := r.decode(r.entries(v), &keys, d.scope)
+	others := r.decode(r.Entries(v), &keys, d.scope)
 	unknown := d.takeForjarLifecycle(others)
 	r.rejectKeys(unknown, &keys)
 	if keys.PreventDestroy != nil {
@@ -259,7 +270,7 @@ func (r *reader) readLifecycle(d *declaration, v value) {
 	for _, w := range keys.IgnoreDrift {
 		if fields != nil && w.text != "*" && !slices.Contains(keyNames(fields), w.text) {
 			hint := r.hint(w.text, func() []string { return keyNames(fields) })
-			r.errorf(w.at, "a %s has no key %q to ignore%s", d.typeName, w.text, hint)
+			r.Errorf(w.at, "a %s has no key %q to ignore%s", d.typeName, w.text, hint)
 		}
 		// The list may be the composite's, which its other resources share.
 		d.options.IgnoreDrift = append(slices.Clip(d.options.IgnoreDrift), w.text)

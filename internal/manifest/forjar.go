@@ -2,10 +2,14 @@ package manifest
 
 import (
 	"cmp"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 // What forjar has and we lack. A resource that uses any of it loads as unsupported, never as half-checked.
@@ -19,7 +23,7 @@ var (
 	}
 )
 
-// A file that a program has written spells out all of these, whatever the resource's type.
+// A file that a program has written lists all of these, whatever the resource's type.
 var (
 	forjarTopKeys      = strings.Fields(`secrets environments dist`)
 	forjarMachineKeys  = strings.Fields(`cost pepita allowed_operators`)
@@ -35,14 +39,45 @@ var (
 		volumes working_dir`)
 )
 
+// These keys of forjar's policy only tune how forjar itself runs. Any other may forbid a change, or guard one.
+var forjarTuningKeys = strings.Fields(`failure parallel_machines parallel_resources tripwire lock_file ssh_retries`)
+
+// noteUnenforced lists what a top-level key of forjar's demands of an apply.
+func (r *reader) noteUnenforced(e yamldoc.Entry) {
+	note := func(name string, rule yamldoc.Entry) {
+		if !r.asksNothing(rule.Value) {
+			file := filepath.Base(rule.At.File)
+			r.Unenforced = append(r.Unenforced, fmt.Sprintf("%s (%s:%d)", name, file, rule.At.Line))
+		}
+	}
+	switch {
+	case e.Key == "policy" && e.IsMapping():
+		for _, rule := range r.Entries(e.Value) {
+			if !slices.Contains(forjarTuningKeys, rule.Key) {
+				note("policy."+rule.Key, rule)
+			}
+		}
+	case e.Key == "policy" || e.Key == "policies":
+		note(e.Key, e)
+	}
+}
+
+// asksNothing reports whether a value is unset, or a mapping of unset values.
+func (r *reader) asksNothing(v yamldoc.Value) bool {
+	if !v.IsMapping() {
+		return isUnset(v)
+	}
+	return !slices.ContainsFunc(r.Entries(v), func(e yamldoc.Entry) bool { return !isUnset(e.Value) })
+}
+
 // withoutForjarDefaults drops those of its keys that ask for nothing.
-func withoutForjarDefaults(unknown []entry, theirs []string) []entry {
-	return slices.DeleteFunc(unknown, func(e entry) bool {
+func withoutForjarDefaults(unknown []yamldoc.Entry, theirs []string) []yamldoc.Entry {
+	return slices.DeleteFunc(unknown, func(e yamldoc.Entry) bool {
 		// Of these, false or 0 does ask for something.
-		isOptional := e.key == "enabled" || e.key == "persistence_mode" || e.key == "overlay_firewall"
-		isEmpty := e.isNull() || e.node.Value == "" && len(e.node.Content) == 0
-		isDefault := isUnset(e.value) && !isOptional || e.key == "cost" && e.node.Value == "0"
-		return (isEmpty || isDefault) && slices.Contains(theirs, e.key)
+		isOptional := e.Key == "enabled" || e.Key == "persistence_mode" || e.Key == "overlay_firewall"
+		isEmpty := e.IsNull() || e.Node.Value == "" && len(e.Node.Content) == 0
+		isDefault := isUnset(e.Value) && !isOptional || e.Key == "cost" && e.Node.Value == "0"
+		return (isEmpty || isDefault) && slices.Contains(theirs, e.Key)
 	})
 }
 
@@ -51,10 +86,10 @@ func (r *reader) takeForjarKeys(d *declaration) {
 		d.unsupported = "type " + d.typeName
 		return
 	}
-	d.keys = slices.DeleteFunc(d.keys, func(e entry) bool {
-		theirs := slices.Contains(forjarKeys, e.key) || e.key == "completion_check" && d.typeName != "task"
-		if theirs && !isUnset(e.value) {
-			d.unsupported = cmp.Or(d.unsupported, e.key)
+	d.keys = slices.DeleteFunc(d.keys, func(e yamldoc.Entry) bool {
+		theirs := slices.Contains(forjarKeys, e.Key) || e.Key == "completion_check" && d.typeName != "task"
+		if theirs && !isUnset(e.Value) {
+			d.unsupported = cmp.Or(d.unsupported, e.Key)
 		}
 		return theirs
 	})
@@ -64,34 +99,34 @@ func (r *reader) takeForjarKeys(d *declaration) {
 }
 
 // renameOwnerToUser translates forjar's word for whose crontab it is.
-func renameOwnerToUser(keys []entry) {
-	if _, hasUser := find(keys, "user"); hasUser {
+func renameOwnerToUser(keys []yamldoc.Entry) {
+	if _, hasUser := yamldoc.Find(keys, "user"); hasUser {
 		return
 	}
 	for i := range keys {
-		if keys[i].key == "owner" {
-			keys[i].key = "user"
+		if keys[i].Key == "owner" {
+			keys[i].Key = "user"
 		}
 	}
 }
 
 // takeForjarLifecycle returns the keys of a lifecycle without forjar's.
-func (d *declaration) takeForjarLifecycle(keys []entry) []entry {
-	return slices.DeleteFunc(keys, func(e entry) bool {
-		theirs := e.key == "create_before_destroy"
-		if theirs && !isUnset(e.value) {
-			d.unsupported = e.key
+func (d *declaration) takeForjarLifecycle(keys []yamldoc.Entry) []yamldoc.Entry {
+	return slices.DeleteFunc(keys, func(e yamldoc.Entry) bool {
+		theirs := e.Key == "create_before_destroy"
+		if theirs && !isUnset(e.Value) {
+			d.unsupported = e.Key
 		}
 		return theirs
 	})
 }
 
-// isUnset reports whether a value only spells out forjar's default.
-func isUnset(v value) bool {
-	if v.isNull() {
+// isUnset reports whether a value only repeats forjar's default.
+func isUnset(v yamldoc.Value) bool {
+	if v.IsNull() {
 		return true
 	}
-	isEmptyList := v.node.Kind == yaml.SequenceNode && len(v.node.Content) == 0
-	isFalse := v.node.isBool && v.node.Value == "false"
+	isEmptyList := v.Node.Kind == yaml.SequenceNode && len(v.Node.Content) == 0
+	isFalse := v.Node.IsBool && v.Node.Value == "false"
 	return isEmptyList || isFalse
 }

@@ -101,6 +101,9 @@ func folderInput(path string) Input {
 // Recheck reports whether the file is as it was, and how many bytes it read to know: none while
 // its stamp holds. It renews the stamp of a file that was only touched.
 func (in *Input) Recheck() (same bool, read int) {
+	if in.Path == ansibleEnvironmentInput {
+		return in.Hash == hashAnsibleEnvironment(), 0
+	}
 	status, err := statInput(in.Path)
 	switch {
 	case err != nil:
@@ -118,24 +121,6 @@ func (in *Input) Recheck() (same bool, read int) {
 	}
 	in.Stamp = now.Stamp
 	return true, len(data)
-}
-
-// readFile reads one input, within what is left of the limit, and remembers it even if that fails.
-func (r *reader) readFile(path string) ([]byte, error) {
-	input, data, err := readInput(path, maxInputBytes-r.inputBytes)
-	if errors.Is(err, errTooLarge) {
-		refuse(place{file: path}, "the manifest and the files it names pass the limit of 256 MiB")
-	}
-	r.inputBytes += int64(len(data))
-	r.remember(input)
-	return data, err
-}
-
-func (r *reader) remember(input Input) {
-	if !r.inputIndex[input.Path] {
-		r.inputIndex[input.Path] = true
-		r.Inputs = append(r.Inputs, input)
-	}
 }
 
 func resolvePath(dir, path string) string {

@@ -2,156 +2,188 @@ package manifest
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strconv"
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/internal/manifest/inventory"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
-// readInventory adds an inventory's hosts. Since their variables may be secret, it reads only those that say how to
-// connect, and keeps the rest for the templates that name them.
-func (r *reader) readInventory(name word, hosts hostSet) {
-	root, err := r.parseInventory(resolvePath(r.dir, name.text))
+// readInventories returns their hosts by machine name, with their groups as roles.
+func (r *reader) readInventories(names []word) hostSet {
+	if len(names) == 0 {
+		return hostSet{}
+	}
+	config := r.readAnsibleConfig()
+	all := inventory.New(r.Walker)
+	for _, name := range names {
+		root, err := r.parseInventory(resolvePath(r.dir, name.text))
+		if err != nil {
+			r.Errorf(name.at, "can't read the inventory: %v", err)
+			continue
+		}
+		all.Add(root)
+	}
+	r.watchWhatAnsibleRead(all)
+	r.roster = roster{hosts: all.HostOrder, groups: all.Groups}
+	hosts := hostSet{}
+	for _, listed := range all.Hosts {
+		name := asName(listed.Name)
+		if other := hosts[name]; other != nil {
+			r.Errorf(listed.At, "the hosts %q and %q would both be the machine %s",
+				other.listed.Name, listed.Name, name)
+			continue
+		}
+		listed.Config = config
+		hosts[name] = &host{at: listed.At, listed: *listed, keys: machineKeys{Roles: listed.Groups}}
+		if listed.Locked() != nil {
+			r.hasLockedVault = true
+			r.files.remember(Input{Path: lockedVaultInput, Hash: "locked"})
+		}
+	}
+	return hosts
+}
+
+// These inputs are no files.
+const (
+	ansibleEnvironmentInput = "$ANSIBLE_*"
+
+	// lockedVaultInput never counts as unchanged. The password may turn up at any time, and watching its file
+	// would put its hash in the store.
+	lockedVaultInput = "$ANSIBLE_VAULT"
+)
+
+func hashAnsibleEnvironment() string {
+	return hashHex([]byte(strings.Join(inventory.Environment(), "\x00")))
+}
+
+// readAnsibleConfig also watches the places that have no config yet.
+func (r *reader) readAnsibleConfig() inventory.Config {
+	for _, path := range inventory.ConfigFiles(r.dir) {
+		_, _ = r.files.readFile(path) // Ansible passes over a file that can't be read
+	}
+	r.files.remember(Input{Path: ansibleEnvironmentInput, Hash: hashAnsibleEnvironment()})
+	return inventory.ReadConfig(r.dir)
+}
+
+// parseInventory returns the JSON of ansible-inventory --list, which is either in the file or made from it.
+func (r *reader) parseInventory(path string) (yamldoc.Value, error) {
+	if isFolder(path) {
+		r.files.watchTree(path)
+		return r.parseThroughAnsible(path)
+	}
+	data, err := r.files.readFile(path)
 	if err != nil {
-		r.errorf(name.at, "can't read the inventory: %v", err)
-		return
+		return yamldoc.Value{}, err
 	}
-	groups := map[string][]entry{}
-	if !root.isNull() && root.node.Kind == yaml.MappingNode {
-		for _, group := range r.entries(root) {
-			groups[group.key] = r.entries(group.value)
-		}
+	if inventory.IsListing(data) {
+		return r.parse(path, data), nil
 	}
-	hostvars, ok := find(groups["_meta"], "hostvars")
-	if !ok {
-		r.errorf(root.place(), "this is not the JSON of ansible-inventory --list, which has _meta.hostvars")
-		return
-	}
-	delete(groups, "_meta")
-	listed := hostSet{}
-	for _, e := range r.entries(hostvars.value) {
-		host := r.listedHost(hosts, word{e.key, e.at})
-		host.hostVars = append(host.hostVars, mappingsAmong(e.value)...)
-		host.own = append(host.own, r.ansibleVariables(e.value)...)
-		listed[e.key] = host
-	}
-	members := map[string]hostSet{}
-	for group := range groups {
-		members[group] = r.addMembers(group, groups, hosts)
-		maps.Copy(listed, members[group])
-	}
-	members["all"] = listed
-	for _, host := range listed {
-		host.inInventory = true
-	}
-	// Groups have variables in the output of --export, and in that of an inventory script.
-	for _, group := range r.inOrderOfPrecedence(groups) {
-		vars, _ := find(groups[group], "vars")
-		variables := r.ansibleVariables(vars.value)
-		for _, host := range members[group] {
-			host.inherited = append(host.inherited, variables...)
-			host.groupVars = append(host.groupVars, mappingsAmong(vars.value)...)
+	r.watchVarsIn(filepath.Dir(path))
+	return r.parseThroughAnsible(path)
+}
+
+func (r *reader) watchVarsIn(dir string) {
+	for _, name := range []string{"group_vars", "host_vars"} {
+		if path := filepath.Join(dir, name); !r.files.known[path] {
+			r.files.watchTree(path)
 		}
 	}
 }
 
-func mappingsAmong(v value) []value {
-	if v.isNull() || v.node.Kind != yaml.MappingNode {
-		return nil
+// watchWhatAnsibleRead adds what couldn't be watched beforehand: ansible.cfg's playbook_dir, and files behind links.
+func (r *reader) watchWhatAnsibleRead(all *inventory.Inventory) {
+	for _, dir := range all.VarsFolders {
+		r.watchVarsIn(dir)
 	}
-	return []value{v}
-}
-
-// listedHost returns the host that an inventory calls so.
-func (r *reader) listedHost(hosts hostSet, listed word) *host {
-	host := hosts.ensure(asName(listed.text), listed.at)
-	if host.listedAs != "" && host.listedAs != listed.text {
-		r.errorf(listed.at, "the hosts %q and %q would both be the machine %s", host.listedAs, listed.text,
-			asName(listed.text))
-	}
-	host.listedAs = listed.text
-	return host
-}
-
-// addMembers adds the hosts of a group, with its name for a role, and returns them.
-func (r *reader) addMembers(group string, groups map[string][]entry, hosts hostSet) hostSet {
-	members := hostSet{}
-	for _, member := range r.membersOf(group, groups) {
-		name := r.literal(member).text
-		host := r.listedHost(hosts, word{name, member.place()})
-		members[name] = host
-		if group != "all" && group != "ungrouped" {
-			host.keys.Roles = append(host.keys.Roles, group)
+	for _, path := range all.Files {
+		if r.files.known[path] {
+			continue
+		}
+		_, _ = r.files.readFile(path) // one that has gone since counts as changed when it is back
+		if dir := filepath.Dir(path); !r.files.known[dir] {
+			r.files.remember(folderInput(dir))
 		}
 	}
-	return members
 }
 
-// inOrderOfPrecedence sorts groups as Ansible does to merge their variables: by depth, priority and name.
-func (r *reader) inOrderOfPrecedence(groups map[string][]entry) []string {
-	depths := map[string]int{"all": -1}
-	priorities := map[string]int{}
-	for group, keys := range groups {
-		r.deepenChildren(group, groups, depths)
-		priorities[group] = 1
-		vars, _ := find(keys, "vars")
-		if priority, ok := lastOf(r.ansibleVariables(vars.value), "ansible_group_priority"); ok {
-			priorities[group], _ = strconv.Atoi(priority.text)
-		}
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (r *reader) parseThroughAnsible(path string) (yamldoc.Value, error) {
+	r.watchVarsIn(r.dir) // Ansible also looks in its working folder
+	listing, err := inventory.List(path, r.dir)
+	if err != nil {
+		return yamldoc.Value{}, err
 	}
-	return slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
-		return cmp.Or(depths[a]-depths[b], cmp.Compare(priorities[a], priorities[b]), strings.Compare(a, b))
+	root := r.parse(path+" (as ansible-inventory lists it)", listing)
+	if !root.IsNull() {
+		inventory.RestoreKeys(root.Node)
+	}
+	return root, nil
+}
+
+// connection lets the manifest's keys override a host's variables.
+func (h *host) connection(config inventory.Config) *inventory.Connection {
+	keys := h.keys
+	return h.listed.Connection(config, inventory.Overrides{
+		Settings: inventory.Settings{
+			Transport: keys.Transport, Addr: keys.Addr, User: keys.User, Port: keys.Port,
+			SSHKey: keys.SSHKey, SSHConfig: keys.SSHConfig, Sudo: keys.Sudo,
+		},
+		HasCommand: len(keys.Exec) > 0 || keys.isContainer(),
+		IsLocal:    keys.isLocal(keys.Addr),
+		Declares:   h.declares,
 	})
 }
 
-func (r *reader) deepenChildren(group string, groups map[string][]entry, depths map[string]int) {
-	depth := depths[group] + 1
-	if depth > len(groups) { // a cycle
-		return
-	}
-	children, _ := find(groups[group], "children")
-	for _, child := range r.items(children.value) {
-		name := r.literal(child).text
-		if depths[name] < depth {
-			depths[name] = depth
-			r.deepenChildren(name, groups, depths)
+func (r *reader) inventoryEndpoint(host *host) transport.Endpoint {
+	keys := host.keys
+	c := host.connection(host.listed.Config)
+	keys.Transport, keys.Addr, keys.Port = c.Transport, c.Addr, c.Port
+	keys.User, keys.SSHKey, keys.Sudo = c.User, c.SSHKey, c.Sudo
+
+	endpoint := r.endpoint(host.listed.Name, &keys, host.at)
+	if endpoint.Kind == transport.SSH {
+		c.AddSSHOptions(&endpoint, r.dir)
+		if strings.Contains(endpoint.Program, "/") {
+			endpoint.Program = resolvePath(r.dir, endpoint.Program)
 		}
 	}
+	if c.Refusal != "" {
+		return endpoint.Refused(c.Refusal)
+	}
+	return endpoint
 }
 
-// membersOf lists the hosts of a group, and of all groups beneath it.
-func (r *reader) membersOf(group string, groups map[string][]entry) []value {
-	var members []value
-	seen := map[string]bool{group: true}
-	queue := []string{group}
-	for len(queue) > 0 {
-		keys := groups[queue[0]]
-		queue = queue[1:]
-		hosts, _ := find(keys, "hosts")
-		members = append(members, r.items(hosts.value)...)
-		children, _ := find(keys, "children")
-		for _, child := range r.items(children.value) {
-			name := r.literal(child).text
-			if !seen[name] {
-				seen[name] = true
-				queue = append(queue, name)
-			}
-		}
+// forTemplates gives {{machine.addr}} and {{machine.user}} the host's own variables.
+// That isn't always how the machine is reached, but the hashes of stored units rest on it.
+// For that reason ansible.cfg has no say here.
+func (h *host) forTemplates(machine Machine) *Machine {
+	addr, user := h.listed.OwnLogin()
+	withoutConfig := h.connection(inventory.Config{})
+	if !h.declares("addr") {
+		machine.Endpoint.Addr = cmp.Or(addr, h.listed.Name, machine.Name)
 	}
-	return members
+	if !h.declares("user") {
+		machine.Endpoint.User = cmp.Or(user, withoutConfig.User)
+	}
+	if machine.Endpoint.User == "" && withoutConfig.Refusal != "" {
+		machine.Endpoint.User = "unknown" // nothing runs there, and the rest of the manifest must load
+	}
+	return &machine
 }
 
-// literal reads a string of Ansible's, which wraps one from a plugin as {"__ansible_unsafe": …}.
-func (r *reader) literal(v value) word {
-	if v.node.Kind == yaml.MappingNode {
-		if inner, ok := find(r.entries(v), "__ansible_unsafe"); ok {
-			v = inner.value
-		}
+// encryptedField says why a field of the machine can't be used, if it comes from a vault.
+func (r *reader) encryptedField(m *Machine, field string) error {
+	host := r.values[m].host
+	if host.declares(field) || !host.listed.HidesLogin(field) {
+		return nil
 	}
-	if v.node.Kind != yaml.ScalarNode {
-		r.errorf(v.place(), "want plain text here; an encrypted value can't be read")
-	}
-	return word{v.node.Value, v.place()}
+	return fmt.Errorf("the %s of %s is encrypted, or may be: set %s under machines", field, m.Name, field)
 }

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/testbed"
-	"github.com/state/state/internal/transport"
 )
 
 // inventoryOf takes one host's variables as the inside of a YAML mapping.
@@ -34,7 +34,7 @@ var sshCases = []struct{ name, variables, want string }{
 	{"loopback", "ansible_host: 127.0.0.1, ansible_connection: ansible.builtin.ssh", "hostname 127.0.0.1"},
 	{"container", "ansible_connection: smart", "hostname container"},
 	{
-		"spellings",
+		"synonyms",
 		"ansible_ssh_host: a.invalid, ansible_host: b.invalid, ansible_ssh_user: a, ansible_user: b, " +
 			"ansible_ssh_port: 1, ansible_port: 2, ansible_ssh_host_key_checking: no, ansible_host_key_checking: yes",
 		"hostname a.invalid; user a; port 1; stricthostkeychecking false",
@@ -224,7 +224,7 @@ func TestConnectionVariablesMoveNoHash(t *testing.T) {
 		inventory := inventoryOf("h", variables)
 		templated := mustRead(t, fmt.Sprintf(text, "{{machine.addr}} {{machine.user}}"), "hosts", inventory)
 		if hashes(templated) != hashes(mustRead(t, fmt.Sprintf(text, want), "hosts", inventory)) {
-			t.Errorf("%s: got %s", variables, templated.Instances[0].Spec.Whole.Canonical())
+			t.Errorf("%s: got %s", variables, templated.Instances[0].Spec.Canonical())
 		}
 	}
 }

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
-const fewestOfJunction = 4
+const minJunctionUnits = 4
 
 // savesRows reports whether a junction would at least halve the edges from some units to some others.
 func savesRows(needers, members int) bool { return needers*members > 2*(needers+members) }
@@ -146,7 +148,7 @@ func (g *group) setFor(machine string) *unitSet {
 	return g.sets[machine]
 }
 
-func (l *linker) linkTarget(from *declaration, t *target, at place) {
+func (l *linker) linkTarget(from *declaration, t *target, at yamldoc.Place) {
 	for unit := range l.unitsOf(from) {
 		for _, g := range t.groups {
 			set := g.setFor(l.Instances[unit].Machine)

@@ -5,6 +5,9 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 // A link is a reference that was looked up.
@@ -28,9 +31,9 @@ type linker struct {
 func (r *reader) link() {
 	l := linker{reader: r, isCounting: true, targets: map[targetKey]*target{}, junctionsByID: map[string]int32{}}
 	l.linkAll()
-	if len(r.problems) > 0 {
-		r.muted = true // they were told by the first pass
-		defer func() { r.muted = false }()
+	if r.HasProblems() {
+		r.Muted = true // the first pass reported them
+		defer func() { r.Muted = false }()
 	}
 	l.isCounting = false
 	l.linkAll()
@@ -61,7 +64,7 @@ func isFew(links []link) bool {
 	for _, named := range links {
 		for _, to := range named.to {
 			units += max(1, to.unitsBeneath)
-			if units > fewestOfJunction {
+			if units > minJunctionUnits {
 				return false
 			}
 		}
@@ -83,7 +86,7 @@ func (l *linker) linkDirectly(from *declaration, links []link) {
 	}
 }
 
-func (l *linker) count(edges int, at place) {
+func (l *linker) count(edges int, at yamldoc.Place) {
 	if l.isCounting {
 		l.edges += edges
 		refuseExcessEdges(l.edges, at)
@@ -123,7 +126,7 @@ func (r *reader) unitsOf(top *declaration) iter.Seq[int] {
 	}
 }
 
-func refuseExcessEdges(edges int, at place) {
+func refuseExcessEdges(edges int, at yamldoc.Place) {
 	if edges > maxEdges {
 		refuse(at, "this reference takes the manifest past the limit of 10,000,000 edges")
 	}
@@ -143,16 +146,16 @@ func distinctEdges(edges []Edge) []Edge {
 
 // appendLink looks a reference up.
 func (r *reader) appendLink(links []link, d *declaration, ref *reference) []link {
-	path, machine, _ := strings.Cut(ref.text, "@")
+	path, machine := ledger.UnitID(ref.text).Split()
 	targets, found := r.resolve(path, d.parent)
 	if !found {
 		hint := r.hint(strings.TrimPrefix(path, "/"), func() []string { return r.pathsSeenFrom(d.parent) })
-		r.errorf(ref.at, "%s refers to %q, which isn't a resource%s", d.path, ref.text, hint)
+		r.Errorf(ref.at, "%s refers to %q, which isn't a resource%s", d.path, ref.text, hint)
 		return links
 	}
 	for _, to := range targets {
 		if machine != "" && !anyOnMachine(r.subtree(to), machine) {
-			r.errorf(ref.at, "%s is not on machine %s", to.path, machine)
+			r.Errorf(ref.at, "%s is not on machine %s", to.path, machine)
 		}
 	}
 	return append(links, link{to: targets, machine: machine, reference: ref})
@@ -192,7 +195,7 @@ func anyOnMachine(declarations []*declaration, machine string) bool {
 	})
 }
 
-// indexOf tells which of a resource's units is on a machine, or -1 if none is.
+// indexOf returns the index of a resource's unit on a machine, or -1 if it has none.
 func (d *declaration) indexOf(machine string) int { return d.indexAmong(d.machines, machine) }
 
 // isLeftOutOn reports whether only when or for_each can have kept the resource from a machine.

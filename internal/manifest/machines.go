@@ -6,25 +6,27 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/state/state/internal/transport"
+	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/internal/manifest/inventory"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 const localhost = "localhost"
 
 type machineKeys struct {
-	Addr      string   `json:"addr" doc:"A host name, an address or an ssh alias; by default the machine's name."`
-	User      string   `json:"user" doc:"The ssh login."`
-	Port      int      `json:"port" doc:"The ssh port."`
-	SSHKey    string   `json:"ssh_key" doc:"A private key's file."`
-	SSHConfig string   `json:"ssh_config" doc:"A config file for ssh, in place of the user's."`
-	Sudo      bool     `json:"sudo" doc:"Run checks and commands under sudo -n."`
-	Roles     []string `json:"roles" doc:"Names for machine: role:NAME."`
-	Params    value    `json:"params" doc:"Its own values, which beat those of its roles and the top level."`
-	Hostname  string   `json:"hostname" doc:"For {{machine.hostname}}; by default the machine's name."`
-	Arch      string   `json:"arch" doc:"For {{machine.arch}}."`
-	Transport string   `json:"transport" enum:"local,ssh,container" doc:"How to reach it, where addr doesn't tell."`
-	Exec      []string `json:"exec" doc:"A command that runs its arguments on the machine, such as [docker, exec, -i, web]."`
-	Container value    `json:"container" doc:"Short for exec: [RUNTIME, exec, -i, NAME]."`
+	Addr      string        `json:"addr" doc:"A host name, an address or an ssh alias; by default the machine's name."`
+	User      string        `json:"user" doc:"The ssh login."`
+	Port      int           `json:"port" doc:"The ssh port."`
+	SSHKey    string        `json:"ssh_key" doc:"A private key's file."`
+	SSHConfig string        `json:"ssh_config" doc:"A config file for ssh, in place of the user's."`
+	Sudo      bool          `json:"sudo" doc:"Run checks and commands under sudo -n."`
+	Roles     []string      `json:"roles" doc:"Names for machine: role:NAME."`
+	Params    yamldoc.Value `json:"params" doc:"Its own values, which beat those of its roles and the top level."`
+	Hostname  string        `json:"hostname" doc:"For {{machine.hostname}}; by default the machine's name."`
+	Arch      string        `json:"arch" doc:"For {{machine.arch}}."`
+	Transport string        `json:"transport" enum:"local,ssh,container" doc:"How to reach it, where addr doesn't tell."`
+	Exec      []string      `json:"exec" doc:"A command that runs its arguments on the machine, such as [docker, exec, -i, web]."`
+	Container yamldoc.Value `json:"container" doc:"Short for exec: [RUNTIME, exec, -i, NAME]."`
 }
 
 type containerKeys struct {
@@ -35,19 +37,14 @@ type containerKeys struct {
 // A host is what the inventories and the manifest have said of a machine so far.
 type host struct {
 	keys     machineKeys
-	declared []entry // the keys that the manifest gives
-	at       place
+	declared []yamldoc.Entry // the keys that the manifest gives
+	at       yamldoc.Place
 
-	listedAs            string  // by an inventory, which allows more in a name than we do
-	groupVars, hostVars []value // mappings; a later one overrides an earlier one
-
-	inInventory bool
-	inherited   []variable // from its groups; a later one overrides an earlier one
-	own         []variable // likewise, and they override the inherited
+	listed inventory.Host // zero unless an inventory has it
 }
 
 func (h *host) declares(key string) bool {
-	_, ok := find(h.declared, key)
+	_, ok := yamldoc.Find(h.declared, key)
 	return ok
 }
 
@@ -55,7 +52,7 @@ func (h *host) declares(key string) bool {
 type hostSet map[string]*host
 
 // ensure returns the host of that name, which it adds if it is new.
-func (s hostSet) ensure(name string, at place) *host {
+func (s hostSet) ensure(name string, at yamldoc.Place) *host {
 	if s[name] == nil {
 		s[name] = &host{at: at}
 	}
@@ -64,24 +61,25 @@ func (s hostSet) ensure(name string, at place) *host {
 
 // readMachines lets the manifest's keys override the inventory's, and adds up their roles.
 func (r *reader) readMachines(top *topLevel) {
-	hosts := hostSet{}
-	for _, inventory := range top.inventories {
-		r.readInventory(word{r.text(inventory, scope{}), inventory.place()}, hosts)
+	var inventories []word
+	for _, name := range top.inventories {
+		inventories = append(inventories, word{r.text(name, scope{}), name.Place()})
 	}
+	hosts := r.readInventories(inventories)
 	for _, e := range top.machines {
-		name := e.key
+		name := e.Key
 		if hosts[asName(name)] != nil {
 			name = asName(name)
 		}
-		host := hosts.ensure(name, e.at)
-		host.at = e.at // errors point to the manifest rather than the inventory
-		host.declared = append(host.declared, r.entries(e.value)...)
-		unknown := r.decode(r.entries(e.value), &host.keys, scope{})
+		host := hosts.ensure(name, e.At)
+		host.at = e.At // errors point to the manifest rather than the inventory
+		host.declared = append(host.declared, r.Entries(e.Value)...)
+		unknown := r.decode(r.Entries(e.Value), &host.keys, scope{})
 		r.rejectKeys(withoutForjarDefaults(unknown, forjarMachineKeys), &host.keys)
 	}
 	roles := r.readRoles(top.roles)
 	allHasLocalhost := hosts[localhost] != nil || !top.hasFleet
-	hosts.ensure(localhost, place{})
+	hosts.ensure(localhost, yamldoc.Place{})
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		machine := r.addMachine(name, hosts[name], roles)
 		if name != localhost || allHasLocalhost {
@@ -89,9 +87,11 @@ func (r *reader) readMachines(top *topLevel) {
 		}
 	}
 	r.allParams = r.paramNames()
+	r.completeRoster(top)
 	for _, role := range top.roles {
-		if r.roles[role.key] == nil {
-			r.warnf(role.at, "no machine has the role %q%s", role.key, r.hint(role.key, keysOf(r.roles)))
+		if r.roles[role.Key] == nil && len(roles[role.Key]) > 0 {
+			hint := cmp.Or(r.hint(role.Key, keysOf(r.roles)), ": give a machine that role, or take it out")
+			r.Errorf(role.At, "no machine has the role %q, so its params would go unused%s", role.Key, hint)
 		}
 	}
 }
@@ -103,12 +103,12 @@ func (r *reader) addMachine(name string, host *host, roles roleParams) *Machine 
 	slices.Sort(keys.Roles)
 	machine := &Machine{
 		Name:     name,
-		Hostname: cmp.Or(keys.Hostname, host.listedAs, name),
+		Hostname: cmp.Or(keys.Hostname, host.listed.Name, name),
 		Arch:     keys.Arch,
 		Roles:    slices.Compact(keys.Roles),
 	}
 	r.Machines = append(r.Machines, machine)
-	if host.inInventory {
+	if host.listed.Name != "" {
 		machine.Endpoint = r.inventoryEndpoint(host)
 		machine = host.forTemplates(*machine)
 	} else {
@@ -122,12 +122,12 @@ func (r *reader) addMachine(name string, host *host, roles roleParams) *Machine 
 	return machine
 }
 
-func (r *reader) endpoint(name string, keys *machineKeys, at place) transport.Endpoint {
+func (r *reader) endpoint(name string, keys *machineKeys, at yamldoc.Place) transport.Endpoint {
 	e := transport.Endpoint{Addr: cmp.Or(keys.Addr, name), User: keys.User, Sudo: keys.Sudo, Dir: r.dir}
 	switch {
 	case len(keys.Exec) > 0:
-		if keys.Transport == "local" || keys.Transport == "ssh" || !keys.Container.isNull() {
-			r.errorf(at, "machine %s has exec, which leaves no room for another transport", name)
+		if keys.Transport == "local" || keys.Transport == "ssh" || !keys.Container.IsNull() {
+			r.Errorf(at, "machine %s has exec, which leaves no room for another transport", name)
 		}
 		e.Kind = transport.Exec
 		e.Exec = keys.Exec
@@ -138,7 +138,7 @@ func (r *reader) endpoint(name string, keys *machineKeys, at place) transport.En
 		e.Kind = transport.Local
 	default:
 		if keys.Port > 65535 {
-			r.errorf(at, "machine %s: %d is not a port", name, keys.Port)
+			r.Errorf(at, "machine %s: %d is not a port", name, keys.Port)
 		}
 		e.Kind = transport.SSH
 		e.Dir = ""
@@ -156,7 +156,7 @@ func (keys *machineKeys) isContainer() bool {
 	if keys.Transport != "" {
 		return keys.Transport == "container"
 	}
-	return !keys.Container.isNull() || keys.Addr == "container"
+	return !keys.Container.IsNull() || keys.Addr == "container"
 }
 
 func (keys *machineKeys) isLocal(addr string) bool {
@@ -169,9 +169,9 @@ func (keys *machineKeys) isLocal(addr string) bool {
 
 func (r *reader) containerCommand(machine string, keys *machineKeys) []string {
 	var container containerKeys
-	others := r.decode(r.entries(keys.Container), &container, scope{})
+	others := r.decode(r.Entries(keys.Container), &container, scope{})
 	for _, e := range others {
-		r.ignored = append(r.ignored, "container."+e.key)
+		r.ignored = append(r.ignored, "container."+e.Key)
 	}
 	if container.Name == "" && keys.Addr == "container" {
 		container.Name = "forjar-" + cmp.Or(keys.Hostname, machine) // as forjar names it

@@ -4,8 +4,10 @@ package manifest
 import (
 	"time"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/transport"
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 // Composite is the type of an instance that only groups others.
@@ -21,15 +23,19 @@ type Manifest struct {
 	Machines  []*Machine
 	Clusters  []Cluster
 	Facts     *Facts   // nil without that key
-	Journal   *Journal // likewise
+	Journal   *Journal // nil where it is turned off
 	Receivers []Receiver
 	Instances []Instance // a composite comes before what is beneath it, and junctions come last
 	Moves     []Move
-	Sources   map[string][]byte // the bytes of each source file, by SHA-256; nil where it wasn't read again
+	Sources   map[string][]byte // the bytes of each source file, by SHA-256
 	Inputs    []Input
-	Parts     map[string][]byte // what ReadAgain can use of the includes that were parsed; see Memory
-	Recalled  []string          // the includes that weren't
 	Warnings  []string
+
+	FactUses     map[string]*FactUse                   // by machine
+	ChangedFacts map[ledger.UnitID][]ledger.FactChange // by unit, also for one that a condition now leaves out
+
+	// Unenforced are forjar's rules for an apply, each with its place. While there are any, no host may be changed.
+	Unenforced []string
 
 	// MayBeCutShort is set for one that only gathers facts. It is an error where the store has units.
 	MayBeCutShort Problems
@@ -46,12 +52,17 @@ type Machine struct {
 // An Instance is a unit, a composite or a junction.
 type Instance struct {
 	ID          string
-	Family      string // the path without the item, under for_each
+	At          yamldoc.Place // where it is declared
+	Family      string        // the path without the item, under for_each
 	Type        string
 	Machine     string // empty for a composite and an application
 	Spec        *Spec  // nil unless it is a unit
 	TriggerHash string // over the input hashes of its triggers; empty without any
 	Needs       []Edge
+
+	// TriggersAwaitFacts says that TriggerHash is provisional, since a trigger's spec is.
+	TriggersAwaitFacts bool
+
 	Options
 }
 
@@ -73,38 +84,14 @@ type Edge struct {
 	Triggers bool
 }
 
-// A Spec is a resource's spec with its outline.
+// A Spec is a resource's spec with its hash. Units with equal specs share one.
 type Spec struct {
-	Outline
-	Whole *resource.Spec // nil where it was recalled, and so is in the store already
+	resource.Spec
+	Hash string
 }
 
-// An Outline is what every load needs to know of a spec.
-type Outline struct {
-	Hash        string
-	Unsupported string
-
-	Checkable, Assertion bool
-
-	ContentPath, ContentDigest string
-	SourceDigest               string
-	EditedPath                 string
-	Query                      *resource.Query
-}
-
-func newSpec(hash string, spec resource.Spec) *Spec {
-	return &Spec{Whole: &spec, Outline: Outline{
-		Hash:          hash,
-		Unsupported:   spec.Unsupported,
-		Checkable:     spec.Checkable(),
-		Assertion:     spec.Assertion(),
-		ContentPath:   spec.ContentPath(),
-		ContentDigest: spec.ContentDigest(),
-		SourceDigest:  spec.SourceDigest(),
-		EditedPath:    spec.EditedPath(),
-		Query:         spec.Query(),
-	}}
-}
+// AwaitsFacts reports whether the spec only stands in for one that needs facts which aren't there.
+func (s *Spec) AwaitsFacts() bool { return s != nil && resource.IsAwaitingFacts(s.Unsupported) }
 
 // A Move renames a path, or with @old and @new a machine.
 type Move struct {

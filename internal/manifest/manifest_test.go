@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/state/state/internal/manifest/yamldoc"
 	"github.com/state/state/internal/testbed"
 )
 
@@ -48,7 +49,7 @@ func TestHashesArePinned(t *testing.T) {
 	testbed.Golden(t, "testdata/every_key.hashes", hashes(m))
 }
 
-func TestSpellingMovesNoHash(t *testing.T) {
+func TestFormattingMovesNoHash(t *testing.T) {
 	const clean = "resources:\n  a:\n    type: file\n    path: /a\n    mode: \"0644\"\n    content: |\n      é 😀/\n" +
 		"  b: {type: task, command: \"1\", triggers: [a]}\n"
 	want := hashes(mustRead(t, clean))
@@ -121,8 +122,8 @@ resources:
 			got = append(got, in.ID+">"+m.Instances[edge.To].ID)
 		}
 		const rendered = "10.0.0.1 {{.Go}} {{ other }}"
-		if in.ID == "web/conf@w1" && !strings.HasSuffix(string(in.Spec.Whole.Canonical()), rendered) {
-			t.Errorf("templates gave %s", in.Spec.Whole.Canonical())
+		if in.ID == "web/conf@w1" && !strings.HasSuffix(string(in.Spec.Canonical()), rendered) {
+			t.Errorf("templates gave %s", in.Spec.Canonical())
 		}
 	}
 	const want = "web/run@w1>conf@db1 web/run@w1>web/conf@w1 web/run@w2>conf@db1 web/run@w2>web/conf@w2 " +
@@ -227,15 +228,28 @@ func FuzzTemplates(f *testing.F) {
 			}
 		}()
 		r := newReader("")
-		node := &yamlNode{Kind: yaml.ScalarNode, Value: param}
-		r.params["a"] = entry{value: value{node: node}}
-		got := r.expand(text, place{}, scope{})
+		node := &yamldoc.Node{Kind: yaml.ScalarNode, Value: param}
+		r.params["a"] = yamldoc.Entry{Value: yamldoc.Value{Node: node}}
+		got := r.expand(text, yamldoc.Place{}, scope{})
 		before, name, after, ours := scope{}.nextTemplate(text)
-		if !ours && (got != text || len(r.problems) > 0) {
-			t.Errorf("%q became %q, %v", text, got, r.problems)
+		if !ours && !strings.Contains(text, rawMark) && got != text {
+			t.Errorf("%q became %q, %v", text, got, r.Problems())
 		}
-		if name == "params.a" && !strings.Contains(after+param, "{{") && got != before+param+after {
+		if name == "params.a" && !hasBraces(after) && !hasBraces(param) &&
+			!strings.Contains(before, rawMark) && got != before+param+after {
 			t.Errorf("%q became %q", text, got)
 		}
 	})
+}
+
+func TestIncludesPastTheLimitOfUnitsEndTheReading(t *testing.T) {
+	var listed strings.Builder
+	for i := range maxUnits + 1 {
+		fmt.Fprintf(&listed, "  r%d:\n", i)
+	}
+	const top = "{includes: [many.yaml, broken.yaml], resources: {}}"
+	_, err := Read(project(t, top, "many.yaml", "resources:\n"+listed.String(), "broken.yaml", "["))
+	if err == nil || !strings.HasSuffix(err.Error(), "many.yaml:1000002:3: "+tooManyUnits) {
+		t.Errorf("got %.200v", err)
+	}
 }

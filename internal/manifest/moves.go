@@ -3,9 +3,12 @@ package manifest
 import (
 	"cmp"
 	"strings"
+
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
-func (r *reader) readMoves(moves []value) {
+func (r *reader) readMoves(moves []yamldoc.Value) {
 	destinations := map[string]string{}
 	for _, v := range moves {
 		var move Move
@@ -16,13 +19,13 @@ func (r *reader) readMoves(moves []value) {
 		case move.From == "" || move.To == "":
 		case strings.HasPrefix(move.From, "@") != strings.HasPrefix(move.To, "@"),
 			strings.Contains(move.From, "@") != strings.Contains(move.To, "@"):
-			r.errorf(v.place(), "from and to must both be paths, both be ids, or both be @machines")
+			r.Errorf(v.Place(), "from and to must both be paths, both be ids, or both be @machines")
 		case move.From == move.To:
-			r.errorf(v.place(), "from and to are the same")
+			r.Errorf(v.Place(), "from and to are the same")
 		case r.declares(move.From) && !strings.HasPrefix(move.To, move.From+"/"):
-			r.errorf(v.place(), "%s is still in the manifest, so it can't have moved", move.From)
+			r.Errorf(v.Place(), "%s is still in the manifest, so it can't have moved", move.From)
 		case cmp.Or(destinations[move.From], move.To) != move.To:
-			r.errorf(v.place(), "%s is also moved to %s", move.From, destinations[move.From])
+			r.Errorf(v.Place(), "%s is also moved to %s", move.From, destinations[move.From])
 		default:
 			r.Moves = append(r.Moves, move)
 			destinations[move.From] = move.To
@@ -32,12 +35,12 @@ func (r *reader) readMoves(moves []value) {
 
 // declares reports whether the manifest has a unit at a path, with an id, or on a @machine.
 func (r *reader) declares(name string) bool {
-	path, machine, hasMachine := strings.Cut(name, "@")
+	path, machine := ledger.UnitID(name).Split()
 	declarations := r.byPath[path]
 	if path == "" {
 		declarations = r.declarations
 	}
-	if hasMachine {
+	if path != name {
 		return anyOnMachine(declarations, machine)
 	}
 	return len(declarations) > 0

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
+
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 // FileName is what a manifest is called unless the user says otherwise.
@@ -35,13 +36,13 @@ func Find() (string, error) {
 }
 
 // Read reads the manifest at an absolute path. Its error is Problems unless the file itself can't be read.
-func Read(path string) (*Manifest, error) {
-	// The collector would let the heap of a large manifest grow to twice what is in use.
-	defer debug.SetGCPercent(debug.SetGCPercent(35))
-	return newReader(filepath.Dir(path)).read(path)
-}
+// Each unit that needs a fact waits for it.
+func Read(path string) (*Manifest, error) { return ReadWithFacts(path, nil) }
 
-func (r *reader) read(path string) (_ *Manifest, err error) {
+// ReadWithFacts is Read with the facts of a store.
+func ReadWithFacts(path string, facts FactSource) (_ *Manifest, err error) {
+	r := newReader(filepath.Dir(path))
+	r.facts.source = facts
 	defer r.recoverRefusal(&err)
 	root, err := r.parseFile(path)
 	if err != nil {
@@ -53,19 +54,19 @@ func (r *reader) read(path string) (_ *Manifest, err error) {
 	r.readFacts(top.whole("facts"))
 	r.readJournal(top.whole("journal"))
 	r.refuseOversize(top)
-	r.uncounted = nil
-	top.resources = nil
-	r.declareFiles(top.files)
+	r.declareResources(top.resources)
 	r.declareChecks(top.checks)
 	r.link()
+	r.refuseContests()
 	r.hashTriggers()
 	r.readMoves(top.moves)
 	r.readReceivers(top.receivers)
-	if len(r.problems) > 0 {
-		return nil, r.sortedProblems()
+	if r.HasProblems() {
+		return nil, Problems(r.Problems())
 	}
 	r.warnOfIgnoredKeys()
-	r.keepParts(top.files)
+	r.Inputs = r.files.inputs
+	r.Sources = r.files.sources
 	done := r.Manifest // a copy, so that the YAML can be collected
 	return &done, nil
 }
@@ -78,13 +79,12 @@ func ReadInventory(path string) (_ []*Machine, err error) {
 	}
 	r := newReader(dir)
 	defer r.recoverRefusal(&err)
-	hosts := hostSet{}
-	r.readInventory(word{path, place{file: path}}, hosts)
+	hosts := r.readInventories([]word{{path, yamldoc.Place{File: path}}})
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		r.addMachine(name, hosts[name], nil)
 	}
-	if len(r.problems) > 0 {
-		return nil, r.sortedProblems()
+	if r.HasProblems() {
+		return nil, Problems(r.Problems())
 	}
 	return r.Machines, nil
 }
@@ -92,36 +92,29 @@ func ReadInventory(path string) (_ []*Machine, err error) {
 // A reader holds the work in progress on one manifest.
 type reader struct {
 	Manifest
-	dir        string
-	problems   map[Problem]bool
-	muted      bool // while counting, which only looks ahead
-	errorCount int  // with repeats
-	warnings   int  // likewise
-	hints      int
-	ignored    []string // forjar's keys that were passed over
+	*yamldoc.Walker
+	files *fileSet
+	facts factWork
 
-	inputBytes, expandedBytes int64
-	recipeBytes               int64
-	listed                    int      // the resources that the files spell out,
-	uncounted                 [][]byte // but for these
-	references                int
-	recallable                map[string][]byte
-	inputIndex                map[string]bool
-	sourceDigests             map[string]string
-	mergedMaps                map[*yamlNode][]entry
+	dir     string
+	hints   int
+	ignored []string // forjar's keys that were passed over
 
-	caught     *string // takes the first error, in place of problems
-	warned     map[place]bool
-	toldFaults map[Problem]bool // of templates
+	expandedBytes, recipeBytes int64
+	references                 int
 
-	topParams       []entry
+	templateFaults map[yamldoc.Problem]bool // those that were reported
+
+	topParams       []yamldoc.Entry
 	allParams       []string        // the names of those, and of every role's and machine's
 	varyingParams   map[string]bool // those that a role or a machine has
 	values          map[*Machine]*machineValues
 	jinja           jinjaWork
 	templatedValues int // how many that hold templates were given to Jinja
 
-	params    map[string]entry
+	namesWork
+
+	params    map[string]yamldoc.Entry
 	machines  map[string]*Machine
 	roles     map[string][]*Machine
 	everyHost []*Machine
@@ -131,29 +124,24 @@ type reader struct {
 
 	declarations []*declaration
 	byPath       map[string][]*declaration
-	families     []string // the paths of all for_each
 	specs        map[string]*Spec
 }
 
 func newReader(dir string) *reader {
 	return &reader{
-		Manifest:      Manifest{Sources: map[string][]byte{}},
-		dir:           dir,
-		problems:      map[Problem]bool{},
-		inputIndex:    map[string]bool{},
-		sourceDigests: map[string]string{},
-		mergedMaps:    map[*yamlNode][]entry{},
-		warned:        map[place]bool{},
-		toldFaults:    map[Problem]bool{},
-		varyingParams: map[string]bool{},
-		values:        map[*Machine]*machineValues{},
-		params:        map[string]entry{},
-		machines:      map[string]*Machine{},
-		roles:         map[string][]*Machine{},
-		recipes:       map[string]*recipe{},
-		counts:        map[countKey]tally{},
-		byPath:        map[string][]*declaration{},
-		specs:         map[string]*Spec{},
+		Walker:         yamldoc.NewWalker(),
+		files:          newFileSet(),
+		dir:            dir,
+		templateFaults: map[yamldoc.Problem]bool{},
+		varyingParams:  map[string]bool{},
+		values:         map[*Machine]*machineValues{},
+		params:         map[string]yamldoc.Entry{},
+		machines:       map[string]*Machine{},
+		roles:          map[string][]*Machine{},
+		recipes:        map[string]*recipe{},
+		counts:         map[countKey]tally{},
+		byPath:         map[string][]*declaration{},
+		specs:          map[string]*Spec{},
 	}
 }
 
@@ -167,8 +155,8 @@ func (r *reader) recoverRefusal(err *error) {
 	if !ok {
 		panic(recovered)
 	}
-	r.problems[Problem(refused)] = true
-	*err = r.sortedProblems()
+	r.Add(yamldoc.Problem(refused))
+	*err = Problems(r.Problems())
 }
 
 func (r *reader) warnOfIgnoredKeys() {

@@ -8,15 +8,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/state/state/internal/problemkind"
+	"github.com/state/state/internal/ledger/problemkind"
+	"github.com/state/state/internal/manifest/yamldoc"
+	"github.com/state/state/internal/refusal/suggest"
 	"github.com/state/state/internal/secret"
-	"github.com/state/state/internal/suggest"
 )
 
-// A Receiver is told of problems. It is stored as JSON, with its secrets by name.
+// A Receiver is notified of problems. What ForStore leaves of it is stored as JSON, with secrets by name.
 type Receiver struct {
 	Webhook string `json:"webhook,omitempty"`
 	Command string `json:"command,omitempty"`
+
+	// Withheld stands in the store for a webhook or a command that is kept out of it. It is the Digest.
+	Withheld string `json:"withheld,omitempty"`
 
 	// A filter that is empty lets all through.
 	Kinds    []problemkind.Kind `json:"kinds,omitempty"`
@@ -35,7 +39,7 @@ type receiverKeys struct {
 	For     *time.Duration `json:"for" doc:"Only once a problem has lasted this long."`
 }
 
-// Name tells a receiver from the others without its URL's path or its arguments, which may be credentials.
+// Name identifies a receiver without its URL's path or its arguments, which may be credentials.
 func (c Receiver) Name(number int) string {
 	what := "command"
 	if c.Webhook != "" {
@@ -53,23 +57,35 @@ func IsWebURL(text string) bool {
 	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
-func (r *reader) readReceivers(given []value) {
+func (r *reader) readReceivers(given []yamldoc.Value) {
 	for _, item := range given {
 		var keys receiverKeys
-		errorsBefore := r.errorCount
-		r.decodeAll(item, &keys)
+		errorsBefore := r.ErrorCount
+		r.decodeReceiver(item, &keys)
 		switch {
-		case r.errorCount > errorsBefore:
+		case r.ErrorCount > errorsBefore:
 		case (keys.Webhook == "") == (strings.TrimSpace(keys.Command) == ""):
-			r.errorf(item.place(), "a receiver needs either webhook or command")
+			r.Errorf(item.Place(), "a receiver needs either webhook or command")
 		case keys.Webhook != "" && !secret.In(keys.Webhook) && !IsWebURL(keys.Webhook):
-			r.errorf(item.place(), "webhook must be a URL that starts with https:// or http://")
+			r.Errorf(item.Place(), "webhook must be a URL that starts with https:// or http://")
 		}
-		r.Receivers = append(r.Receivers, r.receiver(keys, item.place()))
+		r.Receivers = append(r.Receivers, r.receiver(keys, item.Place()))
 	}
 }
 
-func (r *reader) receiver(keys receiverKeys, at place) Receiver {
+// decodeReceiver doesn't quote a key that is a URL, as a missing colon makes it, since a load's error is stored.
+func (r *reader) decodeReceiver(item yamldoc.Value, keys *receiverKeys) {
+	errorsBefore := r.ErrorCount
+	isURL := func(e yamldoc.Entry) bool { return strings.Contains(e.Key, "/") }
+	switch {
+	case slices.ContainsFunc(r.Entries(item), isURL):
+		r.Errorf(item.Place(), "a receiver has a URL in place of a key: write `webhook: URL`")
+	case r.ErrorCount == errorsBefore:
+		r.decodeAll(item, keys)
+	}
+}
+
+func (r *reader) receiver(keys receiverKeys, at yamldoc.Place) Receiver {
 	c := Receiver{Webhook: keys.Webhook, Command: keys.Command, For: *cmp.Or(keys.For, new(time.Duration))}
 	for _, kind := range keys.Kinds {
 		c.Kinds = append(c.Kinds, r.problemKind(kind))
@@ -82,8 +98,7 @@ func (r *reader) receiver(keys receiverKeys, at place) Receiver {
 	for _, tag := range keys.Tags {
 		hasTag := func(in Instance) bool { return slices.Contains(in.Tags, tag.text) }
 		if !slices.ContainsFunc(r.Instances, hasTag) {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%v: no unit has the tag %q, so no one is told of it",
-				tag.at, tag.text))
+			r.Errorf(tag.at, "no unit has the tag %q, so no one would be notified of it", tag.text)
 		}
 		c.Tags = append(c.Tags, tag.text)
 	}
@@ -97,7 +112,7 @@ func (r *reader) problemKind(given word) problemkind.Kind {
 		for _, known := range problemkind.All {
 			names = append(names, string(known))
 		}
-		r.errorf(given.at, "%q is not a kind of problem%s", kind, suggest.Hint(given.text, names))
+		r.Errorf(given.at, "%q is not a kind of problem%s", kind, suggest.Hint(given.text, names))
 	}
 	return kind
 }

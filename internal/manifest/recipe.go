@@ -4,58 +4,60 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 const recipeType = "recipe"
 
 type compositeKeys struct {
-	Resources value `json:"resources" doc:"What it holds, by name."`
+	Resources yamldoc.Value `json:"resources" doc:"What it holds, by name."`
 }
 
 type recipeUseKeys struct {
-	Recipe string `json:"recipe" is:"required" doc:"Names recipes/NAME.yaml, beside the manifest."`
-	Inputs value  `json:"inputs" doc:"Values for its inputs."`
+	Recipe string        `json:"recipe" is:"required" doc:"Names recipes/NAME.yaml, beside the manifest."`
+	Inputs yamldoc.Value `json:"inputs" doc:"Values for its inputs."`
 }
 
 type recipeFileKeys struct {
-	Recipe    value `json:"recipe" doc:"Its name, description and inputs."`
-	Resources value `json:"resources" is:"required" doc:"What it holds, by name."`
+	Recipe    yamldoc.Value `json:"recipe" doc:"Its name, description and inputs."`
+	Resources yamldoc.Value `json:"resources" is:"required" doc:"What it holds, by name."`
 }
 
 type recipeHeaderKeys struct {
-	Name        value `json:"name" doc:"Free text."`
-	Version     value `json:"version" doc:"Free text."`
-	Description value `json:"description" doc:"Free text."`
-	Inputs      value `json:"inputs" doc:"Its inputs, by name."`
+	Name        yamldoc.Value `json:"name" doc:"Free text."`
+	Version     yamldoc.Value `json:"version" doc:"Free text."`
+	Description yamldoc.Value `json:"description" doc:"Free text."`
+	Inputs      yamldoc.Value `json:"inputs" doc:"Its inputs, by name."`
 }
 
 type inputKeys struct {
-	Type        string   `json:"type" doc:"int and bool are checked; any other word is text."`
-	Description value    `json:"description" doc:"Free text."`
-	Default     value    `json:"default" doc:"Without one, the input must be given."`
-	Min         *int     `json:"min" doc:"The least value of an int."`
-	Max         *int     `json:"max" doc:"The greatest value of an int."`
-	Choices     []string `json:"choices" doc:"The values that it may have."`
+	Type        string        `json:"type" doc:"int and bool are checked; any other word is text."`
+	Description yamldoc.Value `json:"description" doc:"Free text."`
+	Default     yamldoc.Value `json:"default" doc:"Without one, the input must be given."`
+	Min         *int          `json:"min" doc:"The minimum value of an int."`
+	Max         *int          `json:"max" doc:"The maximum value of an int."`
+	Choices     []string      `json:"choices" doc:"The values that it may have."`
 }
 
 type recipe struct {
 	inputs    map[string]inputKeys
-	resources []entry
+	resources []yamldoc.Entry
 }
 
 // children returns what a composite or a recipe holds, and the scope for it.
-func (r *reader) children(typeName string, e entry, keys []entry, sc scope) ([]entry, scope) {
+func (r *reader) children(typeName string, e yamldoc.Entry, keys []yamldoc.Entry, sc scope) ([]yamldoc.Entry, scope) {
 	if typeName != Composite {
-		return r.useRecipe(e.at, keys, sc)
+		return r.useRecipe(e.At, keys, sc)
 	}
-	resources, ok := find(keys, "resources")
+	resources, ok := yamldoc.Find(keys, "resources")
 	if !ok {
-		r.errorf(e.at, "composite %s has no resources: if there are really none, write resources: {}", e.key)
+		r.Errorf(e.At, "composite %s has no resources: if there are really none, write resources: {}", e.Key)
 	}
-	return r.entries(resources.value), sc
+	return r.Entries(resources.Value), sc
 }
 
-func (r *reader) useRecipe(at place, keys []entry, sc scope) ([]entry, scope) {
+func (r *reader) useRecipe(at yamldoc.Place, keys []yamldoc.Entry, sc scope) ([]yamldoc.Entry, scope) {
 	var use recipeUseKeys
 	r.decode(keys, &use, sc)
 	if !r.requireKeys(at, &use) {
@@ -76,36 +78,38 @@ func (r *reader) useRecipe(at place, keys []entry, sc scope) ([]entry, scope) {
 }
 
 // bindInputs gives each of a recipe's inputs the value that this use has for it, or its default.
-func (r *reader) bindInputs(use recipeUseKeys, declared map[string]inputKeys, at place, sc scope) map[string]binding {
+func (r *reader) bindInputs(
+	use recipeUseKeys, declared map[string]inputKeys, at yamldoc.Place, sc scope,
+) map[string]binding {
 	bindings := map[string]binding{}
-	for _, given := range r.entries(use.Inputs) {
-		if _, ok := declared[given.key]; !ok {
-			hint := r.hint(given.key, keysOf(declared))
-			r.errorf(given.at, "recipe %s has no input %q%s", use.Recipe, given.key, hint)
+	for _, given := range r.Entries(use.Inputs) {
+		if _, ok := declared[given.Key]; !ok {
+			hint := r.hint(given.Key, keysOf(declared))
+			r.Errorf(given.At, "recipe %s has no input %q%s", use.Recipe, given.Key, hint)
 		}
-		bindings[given.key] = binding{given.value, sc}
+		bindings[given.Key] = binding{given.Value, sc}
 	}
 	for name, input := range declared {
-		if given := bindings[name]; !given.isNull() {
+		if given := bindings[name]; !given.IsNull() {
 			r.checkInput(name, input, given)
 			continue
 		}
-		if input.Default.isNull() {
-			r.errorf(at, "recipe %s needs the input %q", use.Recipe, name)
+		if input.Default.IsNull() {
+			r.Errorf(at, "recipe %s needs the input %q", use.Recipe, name)
 		}
-		bindings[name] = binding{value: input.Default}
+		bindings[name] = binding{Value: input.Default}
 	}
 	return bindings
 }
 
 func (r *reader) checkInput(name string, input inputKeys, given binding) {
 	typed := input.Type == "int" || input.Type == "bool" || input.Choices != nil
-	if r.muted || !typed {
+	if r.Muted || !typed {
 		return
 	}
 	var needsMachine bool
 	given.scope.wantsMachine = &needsMachine
-	w := word{r.text(given.value, given.scope), given.place()}
+	w := word{r.text(given.Value, given.scope), given.Place()}
 	if needsMachine {
 		return
 	}
@@ -114,11 +118,11 @@ func (r *reader) checkInput(name string, input inputKeys, given binding) {
 	}
 	if input.Type == "int" {
 		if n := r.number(w); !input.inRange(n) {
-			r.errorf(w.at, "%d is out of the range of input %q", n, name)
+			r.Errorf(w.at, "%d is out of the range of input %q", n, name)
 		}
 	}
 	if input.Choices != nil && !slices.Contains(input.Choices, w.text) {
-		r.errorf(w.at, "input %q can't be %q: it is one of %s", name, w.text, strings.Join(input.Choices, ", "))
+		r.Errorf(w.at, "input %q can't be %q: it is one of %s", name, w.text, strings.Join(input.Choices, ", "))
 	}
 }
 
@@ -128,26 +132,26 @@ func (input inputKeys) inRange(n int) bool {
 	return !tooSmall && !tooLarge
 }
 
-func (r *reader) recipe(name string, at place) *recipe {
+func (r *reader) recipe(name string, at yamldoc.Place) *recipe {
 	if found, ok := r.recipes[name]; ok {
 		return found
 	}
-	before := r.inputBytes
+	before := r.files.bytes
 	root, err := r.parseFile(filepath.Join(r.dir, "recipes", name+".yaml"))
-	r.recipeBytes += r.inputBytes - before
+	r.recipeBytes += r.files.bytes - before
 	if err != nil {
-		r.errorf(at, "can't read recipe %s: %v", name, err)
+		r.Errorf(at, "can't read recipe %s: %v", name, err)
 		return nil
 	}
 	var file recipeFileKeys
 	var header recipeHeaderKeys
 	r.decodeAll(root, &file)
 	r.decodeAll(file.Recipe, &header)
-	found := &recipe{inputs: map[string]inputKeys{}, resources: r.entries(file.Resources)}
-	for _, e := range r.entries(header.Inputs) {
+	found := &recipe{inputs: map[string]inputKeys{}, resources: r.Entries(file.Resources)}
+	for _, e := range r.Entries(header.Inputs) {
 		var input inputKeys
-		r.decodeAll(e.value, &input)
-		found.inputs[e.key] = input
+		r.decodeAll(e.Value, &input)
+		found.inputs[e.Key] = input
 	}
 	r.recipes[name] = found
 	return found

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 // A schema is as much of JSON Schema (draft 7) as the manifest needs.
@@ -122,7 +123,7 @@ func fieldSchema(field resource.Field) schema {
 		fieldType = fieldType.Elem()
 	}
 	switch {
-	case fieldType == reflect.TypeFor[value]():
+	case fieldType == reflect.TypeFor[yamldoc.Value]():
 		return schema{}
 	case field.Enum != nil:
 		return schema{AnyOf: []*schema{{Enum: field.Enum}, template}}

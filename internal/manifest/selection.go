@@ -4,19 +4,21 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 // selectMachines returns machines sorted by name. As in Ansible, the selectors with & and ! narrow what the others
 // give, whatever their order.
-func (r *reader) selectMachines(selectors []word, at place) []*Machine {
+func (r *reader) selectMachines(selectors []word, at yamldoc.Place) []*Machine {
 	if len(selectors) == 0 {
-		r.errorf(at, "machine is an empty list")
+		r.Errorf(at, "machine is an empty list")
 		return nil
 	}
 	if len(selectors) == 1 && !r.narrows(selectors[0]) {
 		return r.machinesFor(selectors[0])
 	}
-	errorsBefore := r.errorCount
+	errorsBefore := r.ErrorCount
 	plain := slices.DeleteFunc(slices.Clone(selectors), r.narrows)
 	if len(plain) == 0 {
 		plain = []word{{"all", at}}
@@ -32,8 +34,8 @@ func (r *reader) selectMachines(selectors []word, at place) []*Machine {
 			selected = keepMachines(selected, named, selector.text[0] == '&')
 		}
 	}
-	if len(selected) == 0 && r.errorCount == errorsBefore { // a slip must not turn its units into ghosts
-		r.errorf(at, "machine leaves no machine: for a resource that may have none, use when")
+	if len(selected) == 0 && r.ErrorCount == errorsBefore { // a slip must not turn its units into ghosts
+		r.Errorf(at, "machine leaves no machine: for a resource that may have none, use when")
 	}
 	return selected
 }
@@ -66,11 +68,11 @@ func (r *reader) machinesFor(selector word) []*Machine {
 	}
 	switch selector.text {
 	case "":
-		r.errorf(selector.at, "this names no machine: quote a selector that starts with & or !")
+		r.Errorf(selector.at, "this names no machine: quote a selector that starts with & or !")
 		return nil
 	case "all":
 		if r.everyHost == nil {
-			r.errorf(selector.at, "all means no machine here: are the machines or the inventory cut short? "+
+			r.Errorf(selector.at, "all means no machine here: are the machines or the inventory cut short? "+
 				"For this one, write localhost")
 		}
 		return r.everyHost
@@ -78,7 +80,7 @@ func (r *reader) machinesFor(selector word) []*Machine {
 	isOther := func(m *Machine) bool { return !matches(selector.text, m.Name) }
 	machines := slices.DeleteFunc(slices.Clone(r.everyHost), isOther)
 	if len(machines) == 0 {
-		r.errorf(selector.at, "unknown machine %q%s", selector.text, r.hint(selector.text, keysOf(r.machines)))
+		r.Errorf(selector.at, "unknown machine %q%s", selector.text, r.hint(selector.text, keysOf(r.machines)))
 	}
 	return machines
 }
@@ -94,7 +96,7 @@ func (r *reader) machinesOfRole(role word) []*Machine {
 		}
 	}
 	if machines == nil { // a typo must not turn a role's units into ghosts
-		r.errorf(role.at, "no machine has the role %q%s", role.text, r.hint(role.text, keysOf(r.roles)))
+		r.Errorf(role.at, "no machine has the role %q%s", role.text, r.hint(role.text, keysOf(r.roles)))
 	}
 	return distinctMachines(machines)
 }

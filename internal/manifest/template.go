@@ -1,13 +1,12 @@
 package manifest
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/state/state/internal/manifest/yamldoc"
 	"github.com/state/state/internal/secret"
 )
 
@@ -21,8 +20,11 @@ type scope struct {
 	isLiteral bool     // nothing in it is a template
 	usage     *usage
 
-	// wantsMachine, if set, is told of a value that differs by machine. That is then no error without one.
+	// wantsMachine, if set, becomes true at a value that differs by machine, which is then not an error.
 	wantsMachine *bool
+
+	trace      *trace // of the variable that is being evaluated, if any
+	isOnlooker bool   // the machine was asked for by name, so it is the same whichever unit asks
 }
 
 // usage is what a spec's templates turned out to need.
@@ -32,12 +34,23 @@ type usage struct {
 }
 
 func (sc scope) noteMachine() {
+	if sc.trace != nil {
+		sc.trace.machine = true
+	}
+	if sc.isOnlooker {
+		return
+	}
 	if sc.usage != nil {
 		sc.usage.machine = true
 	}
 	if sc.wantsMachine != nil {
 		*sc.wantsMachine = true
 	}
+}
+
+// lookingAt is the scope of a machine's own values, as in hostvars. No input or item reaches those.
+func (sc scope) lookingAt(m *Machine) scope {
+	return scope{machine: m, secrets: true, usage: sc.usage, isOnlooker: true}
 }
 
 func (sc scope) withItem(item *item) scope {
@@ -60,7 +73,7 @@ func (sc scope) nextTemplate(text string) (before, name, after string, found boo
 		if end > 0 {
 			name := rest[:end]
 			after, closed := strings.CutPrefix(strings.TrimLeft(rest[end:], " \t"), "}}")
-			if closed && sc.isOurs(name) {
+			if closed && sc.isOurs(name) && !sc.isGitHubs(text[:open], text[open:], name) {
 				return text[:open], name, after, true
 			}
 		}
@@ -70,12 +83,24 @@ func (sc scope) nextTemplate(text string) (before, name, after string, found boo
 
 func (sc scope) isOurs(name string) bool {
 	space, key, _ := strings.Cut(name, ".")
+	if space == "item" || space == "inputs" {
+		sc.trace.noteName(space)
+	}
 	isPlain := key != "" && !strings.ContainsAny(key, "|()")
 	switch space {
 	case "params", "inputs", "machine", "secrets", "data":
 		return isPlain
 	}
 	return name == "item" || space == "item" && isPlain && sc.item.hasFields()
+}
+
+// isGitHubs reports whether a name stands as in a workflow's ${{ secrets.X }}, which no secret of ours may replace.
+func (sc scope) isGitHubs(before, braces, name string) bool {
+	if !strings.HasSuffix(before, "$") || !strings.HasPrefix(braces, "{{ ") {
+		return false
+	}
+	space, _, _ := strings.Cut(name, ".")
+	return space == "secrets" || space == "inputs" && len(sc.inputs) == 0
 }
 
 // soleVariable reports whether text is one template for a value of YAML and nothing else, and names it.
@@ -87,59 +112,36 @@ func (sc scope) soleVariable(text string) (name string, ok bool) {
 // An expansion is the work on one value.
 type expansion struct {
 	*reader
-	at            place
+	at            yamldoc.Place
 	text          strings.Builder
 	substitutions int
 	open          []string // the params being put in, outermost first
 }
 
-// expand puts in every template of text but for secrets, which only get one spelling.
-func (r *reader) expand(text string, at place, sc scope) string {
-	if _, _, _, found := sc.nextTemplate(text); found {
-		x := expansion{reader: r, at: at}
-		x.write(text, sc)
+// expand puts in every template of text but for secrets, which are only normalized.
+func (r *reader) expand(text string, at yamldoc.Place, sc scope) string {
+	if sc.isLiteral || !hasBraces(text) {
+		return text
+	}
+	x := expansion{reader: r, at: at}
+	x.write(text, sc)
+	if x.substitutions > 0 {
 		r.countExpanded(at, x.text.Len()+x.substitutions)
-		text = x.text.String()
 	}
-	if !sc.isLiteral && strings.Contains(text, "{") {
-		r.warnOfJinja(text, at, sc)
-	}
-	return text
+	return x.text.String()
 }
 
-func (r *reader) countExpanded(at place, bytes int) {
+func (r *reader) countExpanded(at yamldoc.Place, bytes int) {
 	r.expandedBytes += int64(bytes)
 	if r.expandedBytes > maxInputBytes {
 		refuse(at, "templates expand the manifest past the limit of 256 MiB")
 	}
 }
 
-var ourNamesInJinja = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(
-		`\{[{%](?:[^{}%\n]*[^\w.{}%\n])?(params|inputs|machine|secrets|item)\b([.\[ |])[^}\n]*\}*`)
-})
-
-// warnOfJinja tells of what is left in braces and uses our names. It was most likely meant to be put in.
-func (r *reader) warnOfJinja(text string, at place, sc scope) {
-	if !strings.Contains(text, "{{") && !strings.Contains(text, "{%") {
-		return
-	}
-	for _, match := range ourNamesInJinja().FindAllStringSubmatch(text, -1) {
-		_, name, _, _ := sc.nextTemplate(match[0])
-		isAttribute := match[2] == "." || match[2] == "["
-		isMeant := match[1] != "item" && isAttribute || match[1] == "item" && sc.item != nil
-		if isMeant && !strings.HasPrefix(name, "secrets.") {
-			r.warnf(at, "%.80s stays as text, since only a plain name is put in: "+
-				"for filters, loops or nested templates, give a file a template", match[0])
-			return
-		}
-	}
-}
-
 func (x *expansion) write(text string, sc scope) {
 	for {
 		before, name, after, found := sc.nextTemplate(text)
-		x.text.WriteString(before)
+		x.text.WriteString(x.usersText(before, found, sc))
 		if x.text.Len() > maxTemplateBytes || x.substitutions > maxSubstitutions {
 			refuse(x.at, "templates expand this value past the limit of 16 MiB or 100,000 substitutions")
 		}
@@ -152,6 +154,9 @@ func (x *expansion) write(text string, sc scope) {
 	}
 }
 
+const noPlaceForSecrets = "can't stand here, where it would be stored or reach a command line; " +
+	"env, commands, content and URLs may hold secrets"
+
 func (x *expansion) substitute(name string, sc scope) {
 	space, key, _ := strings.Cut(name, ".")
 	switch {
@@ -160,21 +165,20 @@ func (x *expansion) substitute(name string, sc scope) {
 	case space == "item":
 		x.scopeUses++
 		if sc.item == nil {
-			x.errorf(x.at, "{{item}} is undefined outside for_each")
+			x.Errorf(x.at, "{{item}} is undefined outside for_each")
 			return
 		}
-		x.text.WriteString(sc.item.name)
+		x.text.WriteString(sc.item.text)
 	case space == "machine":
 		x.text.WriteString(x.machineField(key, sc))
 	case space == "secrets":
 		if !sc.secrets {
-			x.errorf(x.at, "{{%s}} can't stand here, where it would be stored or reach a command line; "+
-				"env, commands, content and URLs may hold secrets", name)
+			x.Errorf(x.at, "{{%s}} %s", name, noPlaceForSecrets)
 		}
 		x.text.WriteString(secret.Reference(key))
 	case space == "data":
 		if sc.usage == nil {
-			x.errorf(x.at, "{{%s}} is forjar's, and isn't supported", name)
+			x.Errorf(x.at, "{{%s}} is forjar's, and isn't supported", name)
 		} else {
 			sc.usage.unsupported = "{{" + name + "}}"
 		}
@@ -187,18 +191,18 @@ func (x *expansion) writeVariable(name string, sc scope) {
 	key, isParam := strings.CutPrefix(name, "params.")
 	bound, ok := x.lookUp(name, x.at, sc)
 	switch {
-	case !ok || bound.isNull():
-	case bound.node.Kind != yaml.ScalarNode:
-		x.errorf(x.at, "{{%s}} is a list or a mapping, and text is wanted here", name)
+	case !ok || bound.IsNull():
+	case bound.Node.Kind != yaml.ScalarNode:
+		x.Errorf(x.at, "{{%s}} is a list or a mapping, and text is wanted here", name)
 	case !isParam:
-		x.write(bound.node.Value, bound.scope)
+		x.write(bound.Node.Value, bound.scope)
 	case slices.Contains(x.open, key):
-		x.errorf(x.at, "params refer to each other in a circle: %s → %s", strings.Join(x.open, " → "), key)
+		x.Errorf(x.at, "params refer to each other in a circle: %s → %s", strings.Join(x.open, " → "), key)
 	case len(x.open) >= maxNesting:
 		refuse(x.at, "params are nested past the limit of 64 levels")
 	default:
 		x.open = append(x.open, key)
-		x.write(bound.node.Value, bound.scope)
+		x.write(bound.Node.Value, bound.scope)
 		x.open = x.open[:len(x.open)-1]
 	}
 }
@@ -215,12 +219,16 @@ func (x *expansion) machineField(key string, sc scope) string {
 		return ""
 	}
 	if !slices.Contains(machineFields, key) {
-		x.errorf(x.at, "{{machine.%s}} is undefined: a machine has name, addr, hostname, user, arch and vars.NAME", key)
+		x.Errorf(x.at, "{{machine.%s}} is undefined: a machine has name, addr, hostname, user, arch and vars.NAME", key)
+		return ""
+	}
+	if err := x.encryptedField(sc.machine, key); err != nil {
+		x.Errorf(x.at, "{{machine.%s}} can't be used: %v", key, err)
 		return ""
 	}
 	text := sc.machine.field(key)
 	if text == "" {
-		x.errorf(x.at, "{{machine.%s}} is undefined: machine %s has no %s", key, sc.machine.Name, key)
+		x.Errorf(x.at, "{{machine.%s}} is undefined: machine %s has no %s", key, sc.machine.Name, key)
 	}
 	return text
 }

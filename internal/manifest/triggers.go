@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/state/state/internal/ledger"
 )
 
 const maxCyclesReported = 10
@@ -75,8 +77,17 @@ func (w *triggerWalk) hashAndPop() {
 	if w.Instances[unit].Type != Junction {
 		w.inputHashes[unit] = w.hashInputs(&w.Instances[unit])
 	}
+	w.noteAwaitedTriggers(&w.Instances[unit])
 	w.marks[unit] = hashed
 	w.stack = w.stack[:len(w.stack)-1]
+}
+
+func (w *triggerWalk) noteAwaitedTriggers(unit *Instance) {
+	unit.TriggersAwaitFacts = len(w.FactUses) > 0 && slices.ContainsFunc(unit.Needs, func(e Edge) bool {
+		needed := &w.Instances[e.To]
+		mayTrigger := e.Triggers || unit.Type == Junction // that is up to the edge which leads to the junction
+		return mayTrigger && (needed.Spec.AwaitsFacts() || needed.TriggersAwaitFacts)
+	})
 }
 
 // reportCycle names the units from this one to the top of the stack.
@@ -92,8 +103,8 @@ func (w *triggerWalk) reportCycle(unit int32) {
 			ids = append(ids, w.Instances[f.unit].ID)
 		}
 	}
-	path, _, _ := strings.Cut(ids[0], "@")
-	w.errorf(w.byPath[path][0].at, "dependency cycle: %s → %s", strings.Join(ids, " → "), ids[0])
+	path := ledger.UnitID(ids[0]).Path()
+	w.Errorf(w.byPath[path][0].at, "dependency cycle: %s → %s", strings.Join(ids, " → "), ids[0])
 }
 
 // hashInputs sets the trigger hash and returns the input hash. Neither holds an id, so a rename moves nothing.

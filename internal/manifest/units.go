@@ -2,46 +2,31 @@ package manifest
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/transport"
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 // makeUnits turns each declaration into a composite, or a unit for each of its machines.
 func (r *reader) makeUnits(declarations []*declaration) {
 	for _, d := range declarations {
-		instance := r.firstInstance(d)
+		d.firstUnit = len(r.Instances)
+		instance := Instance{ID: d.path, At: d.at, Family: d.family, Type: d.typeName, Options: d.options}
 		if d.typeName == Composite {
 			r.Instances = append(r.Instances, instance)
 			continue
+		}
+		for above := d; above != nil; above = above.parent {
+			above.unitsBeneath += len(d.machines)
 		}
 		r.addOnEachMachine(d, instance)
 		d.keys = nil
 		d.scope = scope{}
 	}
-}
-
-// firstInstance notes where a declaration's instances begin, and returns what they have in common.
-func (r *reader) firstInstance(d *declaration) Instance {
-	d.firstUnit = len(r.Instances)
-	for above := d; above != nil && d.typeName != Composite; above = above.parent {
-		above.unitsBeneath += len(d.machines)
-	}
-	return Instance{ID: d.path, Family: d.family, Type: d.typeName, Options: d.options}
-}
-
-// on is the instance on a machine. An application has none.
-func (in Instance) on(machine *Machine) Instance {
-	if machine != nil {
-		in.ID += "@" + machine.Name
-		in.Machine = machine.Name
-	}
-	return in
 }
 
 func (r *reader) addOnEachMachine(d *declaration, instance Instance) {
@@ -51,37 +36,45 @@ func (r *reader) addOnEachMachine(d *declaration, instance Instance) {
 		r.values[anyMachine] = &machineValues{host: &host{}}
 		r.makeSpec(d, anyMachine, &used)
 	}
+	var needs factNeeds
 	for _, machine := range d.machines {
-		if used.machine { // otherwise every machine shares the first one's spec
-			used = usage{}
-			instance.Spec, instance.Destroy = r.makeSpec(d, machine, &used)
+		isUndecided := r.facts.undecided[placement{d, machine}] != ""
+		if used.machine || isUndecided { // otherwise every machine shares the first one's spec
+			used = usage{machine: isUndecided}
+			instance.Spec, instance.Destroy, needs = r.makeSpec(d, machine, &used)
 		}
-		r.Instances = append(r.Instances, instance.on(machine))
+		r.noteChangedFacts(placement{d, machine}, needs)
+		if machine != nil { // an application has none
+			instance.ID = ledger.IDOf(d.path, machine.Name).String()
+			instance.Machine = machine.Name
+		}
+		r.Instances = append(r.Instances, instance)
 	}
 }
 
-func (r *reader) makeSpec(d *declaration, machine *Machine, used *usage) (_ *Spec, destroy string) {
+func (r *reader) makeSpec(d *declaration, machine *Machine, used *usage) (_ *Spec, destroy string, needs factNeeds) {
 	spec := resource.Spec{Type: d.typeName, Sudo: d.sudo, Unsupported: d.unsupported, Fields: resource.New(d.typeName)}
 	if spec.Fields != nil {
 		sc := d.scope
 		sc.machine = machine
 		sc.usage = used
-		destroy = r.readFields(d, &spec, sc)
+		needs = r.watchingFacts(sc, func() { destroy = r.readFields(d, &spec, sc) })
 	}
+	spec.Unsupported = cmp.Or(d.unsupported, r.facts.undecided[placement{d, machine}], needs.awaited, spec.Unsupported)
 	if d.asserts {
 		destroy = ""
 		if !spec.MakeAssertion() {
-			r.errorf(d.at, "%s is an assertion, and has nothing to check: give it a completion_check", d.path)
+			r.Errorf(d.at, "%s is an assertion, and has nothing to check: give it a completion_check", d.path)
 		}
 	}
 	hash := hashHex(spec.Canonical())
 	if spec.Unsupported != "" { // the reason isn't hashed, and can differ
-		return newSpec(hashHex([]byte(hash+spec.Unsupported)), spec), destroy
+		return &Spec{Spec: spec, Hash: hashHex([]byte(hash + spec.Unsupported))}, destroy, needs
 	}
 	if r.specs[hash] == nil {
-		r.specs[hash] = newSpec(hash, spec)
+		r.specs[hash] = &Spec{Spec: spec, Hash: hash}
 	}
-	return r.specs[hash], destroy
+	return r.specs[hash], destroy, needs
 }
 
 // These unsupported keys bring keys of their own, which we don't know.
@@ -89,20 +82,21 @@ var keysWithKeys = []string{"task_mode", "stages", "script", "store"}
 
 func (r *reader) readFields(d *declaration, spec *resource.Spec, sc scope) (destroy string) {
 	// What an unsupported resource says is read only for what it claims, so that a ghost leaves that alone.
-	r.muted = d.unsupported != "" || slices.ContainsFunc(d.keys, usesOtherProvider) ||
-		slices.ContainsFunc(d.keys, usesData)
-	var unknown []entry
+	r.Muted = d.unsupported != "" || slices.ContainsFunc(d.keys, usesOtherProvider) ||
+		slices.ContainsFunc(d.keys, usesData) || r.facts.undecided[placement{d, sc.machine}] != ""
+	var unknown []yamldoc.Entry
 	var unreadable []string
 	for i, e := range d.keys {
-		before := r.errorCount
+		before := r.ErrorCount
 		unknown = append(unknown, r.decode(d.keys[i:i+1], spec.Fields, sc)...)
-		if r.errorCount > before {
-			unreadable = append(unreadable, e.key)
+		if r.ErrorCount > before {
+			unreadable = append(unreadable, e.Key)
 		}
 	}
 	unknown = withoutForjarDefaults(unknown, forjarResourceKeys)
 	if file, isFile := spec.Fields.(*resource.File); isFile {
 		r.renderTemplate(d, file, sc)
+		r.refuseNumericMode(d, sc)
 	}
 	destroy = r.complete(d, spec)
 	readCleanly := len(unknown)+len(unreadable) == 0 && r.requireKeys(d.at, spec.Fields)
@@ -110,7 +104,7 @@ func (r *reader) readFields(d *declaration, spec *resource.Spec, sc scope) (dest
 	if file, isFile := spec.Fields.(*resource.File); isFile {
 		spec.Unsupported = cmp.Or(spec.Unsupported, r.takeSource(d, file, readCleanly))
 	}
-	r.muted = false
+	r.Muted = false
 	spec.Unsupported = cmp.Or(spec.Unsupported, sc.usage.unsupported, spec.UnsupportedValue())
 	if spec.UnsupportedValue() == "" && !slices.Contains(keysWithKeys, d.unsupported) {
 		r.rejectKeys(unknown, spec.Fields, &commonKeys{})
@@ -118,15 +112,15 @@ func (r *reader) readFields(d *declaration, spec *resource.Spec, sc scope) (dest
 	return destroy
 }
 
-func usesOtherProvider(e entry) bool {
-	if e.key != "provider" || strings.Contains(e.node.Value, "{{") {
+func usesOtherProvider(e yamldoc.Entry) bool {
+	if e.Key != "provider" || strings.Contains(e.Node.Value, "{{") {
 		return false
 	}
-	return !(&resource.Package{Provider: e.node.Value}).KnownProvider()
+	return !(&resource.Package{Provider: e.Node.Value}).KnownProvider()
 }
 
-func usesData(e entry) bool {
-	for text := e.node.Value; ; {
+func usesData(e yamldoc.Entry) bool {
+	for text := e.Node.Value; ; {
 		_, name, after, found := scope{}.nextTemplate(text)
 		if !found || strings.HasPrefix(name, "data.") {
 			return found
@@ -159,9 +153,9 @@ func (r *reader) complete(d *declaration, spec *resource.Spec) (destroy string) 
 // normalize reports no error that only follows from a key which could not be read.
 func (r *reader) normalize(d *declaration, fields resource.Fields, unreadable []string, readCleanly bool) {
 	for _, problem := range fields.Normalize() {
-		_, given := find(d.keys, problem.Key)
+		_, given := yamldoc.Find(d.keys, problem.Key)
 		if readCleanly || given && !slices.Contains(unreadable, problem.Key) {
-			r.errorf(d.placeOf(problem.Key), "%s", problem.Message)
+			r.Errorf(d.placeOf(problem.Key), "%s", problem.Message)
 		}
 	}
 }
@@ -170,13 +164,13 @@ func (r *reader) normalize(d *declaration, fields resource.Fields, unreadable []
 func (r *reader) takeSource(d *declaration, file *resource.File, readCleanly bool) (unsupported string) {
 	name := file.Source
 	if name == "" {
-		_, given := find(d.keys, "source")
+		_, given := yamldoc.Find(d.keys, "source")
 		if given && readCleanly && file.State == "file" && file.Content == nil {
-			r.errorf(d.placeOf("source"), "source is empty: name a file, or take the key out")
+			r.Errorf(d.placeOf("source"), "source is empty: name a file, or take the key out")
 		}
 		return ""
 	}
-	digest, err := r.readSource(resolvePath(r.dir, name))
+	digest, err := r.files.readSource(resolvePath(r.dir, name))
 	file.Source = ""
 	file.SourceDigest = digest
 	if err != nil {
@@ -185,9 +179,9 @@ func (r *reader) takeSource(d *declaration, file *resource.File, readCleanly boo
 	return ""
 }
 
-func (d *declaration) placeOf(key string) place {
-	if e, ok := find(d.keys, key); ok {
-		return e.place()
+func (d *declaration) placeOf(key string) yamldoc.Place {
+	if e, ok := yamldoc.Find(d.keys, key); ok {
+		return e.Place()
 	}
 	return d.at
 }
@@ -202,28 +196,10 @@ func (r *reader) chooseCluster(d *declaration, app *resource.Application) {
 	case len(names) == 0 || slices.Contains(names, app.Cluster):
 	case app.Cluster != "":
 		hint := r.hint(app.Cluster, func() []string { return names })
-		r.errorf(d.placeOf("cluster"), "unknown cluster %q%s", app.Cluster, hint)
+		r.Errorf(d.placeOf("cluster"), "unknown cluster %q%s", app.Cluster, hint)
 	case len(names) == 1:
 		app.Cluster = names[0]
 	default:
-		r.errorf(d.at, "%s needs a cluster: one of %s", d.path, strings.Join(names, ", "))
+		r.Errorf(d.at, "%s needs a cluster: one of %s", d.path, strings.Join(names, ", "))
 	}
-}
-
-func (r *reader) readSource(path string) (digest string, err error) {
-	if digest, ok := r.sourceDigests[path]; ok {
-		return digest, nil
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		r.remember(Input{Path: path})
-		return "", errors.New("not a regular file")
-	}
-	data, err := r.readFile(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return "", pathErr.Err
-	}
-	digest = resource.Digest(data)
-	r.sourceDigests[path] = digest
-	r.Sources[digest] = data
-	return digest, err
 }

@@ -5,52 +5,60 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 type roleKeys struct {
-	Params value `json:"params" doc:"Values for its machines, which beat the top level's."`
+	Params yamldoc.Value `json:"params" doc:"Values for its machines, which beat the top level's."`
 }
 
 // machineValues are what templates know of a machine, beyond its keys.
 type machineValues struct {
-	params map[string]entry // its own, and its roles'
+	params map[string]yamldoc.Entry // its own, and its roles'
 	host   *host
-	vars   map[string]*inventoryValue // made when they are first needed
+	vars   *hostVars // made when they are first needed
+}
+
+// namesWork is what a reader knows of the names that Ansible's files bring.
+type namesWork struct {
+	fileParams     map[string]yamldoc.Value // those of params_from
+	roster         roster
+	anyHostsVars   map[string]bool // made when it is first needed
+	hasLockedVault bool
 }
 
 // A roleParams holds each role's params, by the role's name.
-type roleParams map[string][]entry
+type roleParams map[string][]yamldoc.Entry
 
-func (r *reader) readRoles(entries []entry) roleParams {
+func (r *reader) readRoles(entries []yamldoc.Entry) roleParams {
 	roles := roleParams{}
 	for _, e := range entries {
 		var keys roleKeys
-		r.decodeAll(e.value, &keys)
-		roles[e.key] = r.entries(keys.Params)
+		r.decodeAll(e.Value, &keys)
+		roles[e.Key] = r.Entries(keys.Params)
 	}
 	return roles
 }
 
 // addValues lets a machine's own param settle what its roles disagree on.
 func (r *reader) addValues(machine *Machine, host *host, roles roleParams) {
-	own := r.entries(host.keys.Params)
-	params := map[string]entry{}
+	own := r.Entries(host.keys.Params)
+	params := map[string]yamldoc.Entry{}
 	giver := map[string]string{}
 	for _, role := range machine.Roles {
 		for _, e := range roles[role] {
-			first, isTaken := params[e.key]
-			isSettled := slices.ContainsFunc(own, func(o entry) bool { return o.key == e.key })
-			if isTaken && !isSettled && !r.sameValue(first.value, e.value) {
-				r.errorf(e.at, "the roles %s and %s of machine %s disagree on the param %q: "+
-					"give the machine its own; the other is at %v", giver[e.key], role, machine.Name, e.key, first.at)
+			first, isTaken := params[e.Key]
+			isSettled := slices.ContainsFunc(own, func(o yamldoc.Entry) bool { return o.Key == e.Key })
+			if isTaken && !isSettled && !r.SameValue(first.Value, e.Value) {
+				r.Errorf(e.At, "the roles %s and %s of machine %s disagree on the param %q: "+
+					"give the machine its own; the other is at %v", giver[e.Key], role, machine.Name, e.Key, first.At)
 			}
-			params[e.key] = e
-			giver[e.key] = role
+			params[e.Key] = e
+			giver[e.Key] = role
 		}
 	}
 	for _, e := range own {
-		params[e.key] = e
+		params[e.Key] = e
 	}
 	for key := range params {
 		r.varyingParams[key] = true
@@ -60,7 +68,7 @@ func (r *reader) addValues(machine *Machine, host *host, roles roleParams) {
 
 // A binding is a value, with the scope that it was written in.
 type binding struct {
-	value
+	yamldoc.Value
 	scope scope
 }
 
@@ -70,6 +78,8 @@ func (b binding) usedIn(sc scope) binding {
 	b.scope.secrets = sc.secrets
 	b.scope.usage = sc.usage
 	b.scope.wantsMachine = sc.wantsMachine
+	b.scope.trace = sc.trace
+	b.scope.isOnlooker = sc.isOnlooker
 	return b
 }
 
@@ -81,7 +91,7 @@ func namesValue(name string) bool {
 
 // lookUp finds such a value. A param's own templates are those of where it is used. Those of an input or an item are
 // of where it was given, but for the machine.
-func (r *reader) lookUp(name string, at place, sc scope) (binding, bool) {
+func (r *reader) lookUp(name string, at yamldoc.Place, sc scope) (binding, bool) {
 	space, key, _ := strings.Cut(name, ".")
 	switch space {
 	case "params":
@@ -100,11 +110,11 @@ func (r *reader) lookUp(name string, at place, sc scope) (binding, bool) {
 	if input, ok := sc.inputs[first]; ok {
 		return r.descend(input.usedIn(sc), rest, name, at)
 	}
-	r.errorf(at, "{{%s}} is undefined%s", name, r.hint(key, keysOf(sc.inputs)))
+	r.Errorf(at, "{{%s}} is undefined%s", name, r.hint(key, keysOf(sc.inputs)))
 	return binding{}, false
 }
 
-func (r *reader) lookUpParam(key string, at place, sc scope) (binding, bool) {
+func (r *reader) lookUpParam(key string, at yamldoc.Place, sc scope) (binding, bool) {
 	name := "params." + key
 	root, rest, isNested := strings.Cut(key, ".")
 	if r.varyingParams[key] {
@@ -118,59 +128,66 @@ func (r *reader) lookUpParam(key string, at place, sc scope) (binding, bool) {
 		}
 		where = " for machine " + sc.machine.Name
 		if own, hasOwn := r.values[sc.machine].params[root]; hasOwn && isNested {
-			return r.descend(binding{own.value, sc}, rest, name, at)
+			return r.descend(binding{own.Value, sc}, rest, name, at)
 		} else if hasOwn {
 			param, ok = own, true
 		}
 	}
-	if !ok {
-		r.errorf(at, "{{%s}} is undefined%s%s", name, where, r.hint(key, keysOf(r.params)))
-	} else if param.isNull() {
-		r.errorf(at, `{{%s}} has no value at %v: write "" or [] if it should be empty`, name, param.at)
+	_, isBeaten := r.params[root]
+	if given, has := r.fileParams[root]; has && !ok && !isBeaten {
+		return r.lookUpFileParam(key, root, given, at, sc)
 	}
-	return binding{param.value, sc}, ok
+	if !ok {
+		names := func() []string { return slices.AppendSeq(keysOf(r.params)(), maps.Keys(r.fileParams)) }
+		r.Errorf(at, "{{%s}} is undefined%s%s", name, where, r.hint(key, names))
+	} else if param.IsNull() {
+		r.Errorf(at, `{{%s}} has no value at %v: write "" or [] if it should be empty`, name, param.At)
+	}
+	return binding{param.Value, sc}, ok
 }
 
+const whereMachinesAre = "only a unit's own keys, for_each and when have a machine"
+
 // needMachine notes that what is being read differs by machine, and reports whether there is one.
-func (r *reader) needMachine(name string, at place, sc scope) bool {
+func (r *reader) needMachine(name string, at yamldoc.Place, sc scope) bool {
 	sc.noteMachine()
 	if sc.machine == nil && sc.wantsMachine == nil {
-		r.errorf(at, "{{%s}} is undefined here: only a unit's own keys, for_each and when have a machine", name)
+		r.Errorf(at, "{{%s}} is undefined here: %s", name, whereMachinesAre)
 	}
 	return sc.machine != nil
 }
 
 // descend follows a path such as db.host within a mapping.
-func (r *reader) descend(b binding, path, name string, at place) (binding, bool) {
-	var members entrySet
-	if !b.isNull() && b.node.Kind == yaml.MappingNode {
-		members.entries = r.entries(b.value)
+func (r *reader) descend(b binding, path, name string, at yamldoc.Place) (binding, bool) {
+	var members yamldoc.EntrySet
+	if b.IsMapping() {
+		members.Entries = r.Entries(b.Value)
 	}
 	first, rest, _ := strings.Cut(path, ".")
-	if member, ok := members.get(path); ok {
-		if member.isNull() {
-			r.errorf(at, `{{%s}} has no value at %v: write "" or [] if it should be empty`, name, member.at)
+	if member, ok := members.Get(path); ok {
+		if member.IsNull() {
+			r.Errorf(at, `{{%s}} has no value at %v: write "" or [] if it should be empty`, name, member.At)
 		}
-		return binding{member.value, b.scope}, true
+		return binding{member.Value, b.scope}, true
 	}
-	if member, ok := members.get(first); ok {
-		return r.descend(r.resolved(binding{member.value, b.scope}), rest, name, at)
+	if member, ok := members.Get(first); ok {
+		return r.descend(r.resolved(binding{member.Value, b.scope}), rest, name, at)
 	}
-	r.errorf(at, "{{%s}} is undefined%s", name, r.hint(first, members.keys))
+	r.Errorf(at, "{{%s}} is undefined%s", name, r.hint(first, members.Keys))
 	return binding{}, false
 }
 
 // resolved gives what a value stands for, if it is one template and nothing else. It has no node if that is undefined.
 func (r *reader) resolved(b binding) binding {
-	for depth := 0; b.node != nil; depth++ {
-		name, isSole := b.scope.soleVariable(b.node.Value)
+	for depth := 0; b.Node != nil; depth++ {
+		name, isSole := b.scope.soleVariable(b.Node.Value)
 		if !isSole {
 			break
 		}
 		if depth > maxNesting {
-			refuse(b.place(), "{{%s}} expands past the limit of 64 levels or 1,000,000 items", name)
+			refuse(b.Place(), "{{%s}} expands past the limit of 64 levels or 1,000,000 items", name)
 		}
-		b, _ = r.lookUp(name, b.place(), b.scope)
+		b, _ = r.lookUp(name, b.Place(), b.scope)
 	}
 	return b
 }
@@ -178,8 +195,9 @@ func (r *reader) resolved(b binding) binding {
 // paramNames lists all that a machine can see, in order.
 func (r *reader) paramNames() []string {
 	names := slices.Collect(maps.Keys(r.varyingParams))
+	names = slices.AppendSeq(names, maps.Keys(r.fileParams))
 	for _, e := range r.topParams {
-		names = append(names, e.key)
+		names = append(names, e.Key)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/testbed"
 )
 
@@ -31,7 +31,7 @@ func project(t *testing.T, text string, files ...string) (path string) {
 	return dir + "/" + FileName
 }
 
-// outline spells each unit with its content and what it needs, and then the warnings. Or else it is the error.
+// outline formats each unit with its content and what it needs, and then the warnings. Or else it is the error.
 func outline(path string) string {
 	m, err := Read(path)
 	if err != nil {
@@ -43,7 +43,7 @@ func outline(path string) string {
 			continue
 		}
 		text := unit.ID
-		if file, isFile := unit.Spec.Whole.Fields.(*resource.File); isFile && file.Content != nil {
+		if file, isFile := unit.Spec.Fields.(*resource.File); isFile && file.Content != nil {
 			text += "=" + *file.Content
 		}
 		for _, edge := range unit.Needs {
@@ -82,7 +82,7 @@ func TestValuesItemsSelectorsAndConditions(t *testing.T) {
 			`for_each: [{name: a, to: {x: "{{params.list}}"}, n: 1}], tags: "{{item.to.x}}", content: "{{item.n}}"`,
 			"f-a@localhost=1",
 		},
-		{`for_each: [{n: 1}]`, "…needs a name"},
+		{`for_each: [{name: /a b}], content: "{{item}}"`, "f-_a_b@localhost=/a b"},
 		{`for_each: [{name: a}], content: "{{item.nam}}"`, `…{{item.nam}} is undefined; did you mean`},
 		{`content: "{{item.key}}"`, "f@localhost={{item.key}}"},
 		{`machine: "role:web", for_each: "{{params.sites}}", content: "{{item.value.root}}"`,
@@ -109,8 +109,39 @@ func TestValuesItemsSelectorsAndConditions(t *testing.T) {
 		{`machine: all, when: '{{params.port}} != 81'`, "f@db1 f@web2"},
 		{`when: '{{params.tls}}'`, ""},
 
-		{`content: "{{params.port | default(1)}}"`, "…{{params.port | default(1)}} stays as text"},
-		{`for_each: [port], content: "{{params.{{item}}}}"`, "…{{params.port}} stays as text"},
+		{`content: "{{params.port | default(1)}}"`, `…"{{params.port | default(1)}}" can't be put in`},
+		{`for_each: [port], content: "{{params.{{item}}}}"`, "…can't be put in"},
+		{`for_each: [a], content: "{{item|upper}}"`, "…can't be put in"},
+		{`content: "{{ 1 + params['port'] }}"`, "…can't be put in"},
+		{`content: "{{ params | to_json }}"`, "…can't be put in"},
+		{`content: "{{params.port}"`, "…can't be put in"},
+		{`content: "{{secrets.db|trim}}"`, "…can't be put in"},
+		{`content: "{{secrets_db}}"`, "…did you mean {{secrets.NAME}}?"},
+		{`content: "{{ secrets db }}"`, "…did you mean {{secrets.NAME}}?"},
+		{`content: "{{secrets-db}}"`, "…did you mean {{secrets.NAME}}?"},
+		{`content: "{{secret:db}}"`, "…did you mean {{secrets.NAME}}?"},
+		{`content: "{{params_x | upper}}"`, "…did you mean {{params.NAME}}?"},
+		{`content: "{{machine_name}}"`, "…did you mean {{machine.NAME}}?"},
+		{`content: "{{secret.db}}"`, "…did you mean secrets?"},
+		{`content: "{{ param.port }}"`, "…did you mean params?"},
+		{`content: "{{parmas.port}}"`, "…did you mean params?"},
+		{`content: "{{Params.port}}"`, "…did you mean params?"},
+		{`content: "{{machines.name}}"`, "…did you mean machine?"},
+		{`for_each: [a], content: "{{Item}}"`, "…did you mean item?"},
+		{`for_each: [a], content: "{{secrets.db-{{item}}}}"`, "f-a@localhost={{secrets.db-a}}"},
+		{
+			`content: "{{raw:params.port}} {%raw: if params.tls %} {{raw: secrets.a }} {{raw:raw:}}"`,
+			"f@localhost={{params.port}} {% if params.tls %} {{ secrets.a }} {{raw:}}",
+		},
+		{`content: "{{raw:secrets.a}}"`, "…would still be read as a secret"},
+		{
+			`content: "${{ secrets.A }} ${{ inputs.a || 'b' }} ${{params.port}}"`,
+			"f@localhost=${{ secrets.A }} ${{ inputs.a || 'b' }} $80",
+		},
+		{
+			`content: "{{machine}} {{ $labels.machine }} {{ .Params.x }} {{ secret 'params.a' }} {{ item.x }}"`,
+			"f@localhost={{machine}} {{ $labels.machine }} {{ .Params.x }} {{ secret 'params.a' }} {{ item.x }}",
+		},
 		{`content: "{% if params.tls %}"`, "…give a file a template"},
 		{
 			`content: "{{ .Values.machine.x }} {{ $x }} {{secrets.a}}"`,
@@ -121,7 +152,11 @@ func TestValuesItemsSelectorsAndConditions(t *testing.T) {
 		{`ports: [80]`, `…unknown key "ports"`},
 		{`prots: []`, `…unknown key "prots"`},
 	} {
-		wantOutline(t, project(t, fleet+"  f: {type: file, path: f, "+c[0]+"}"), c[1])
+		path := "f"
+		if strings.Contains(c[0], "for_each") {
+			path = "'f-{{item}}'"
+		}
+		wantOutline(t, project(t, fleet+"  f: {type: file, path: "+path+", "+c[0]+"}"), c[1])
 	}
 }
 
@@ -130,6 +165,45 @@ func TestRolesThatDisagreeAreBothNamed(t *testing.T) {
 	wantOutline(t, project(t, roles+"machines: {m: {roles: [a, b]}}"),
 		`…the roles a and b of machine m disagree on the param "x"`)
 	wantOutline(t, project(t, roles+"machines: {m: {roles: [a, b], params: {x: 3}}}"), "")
+}
+
+func TestParamsOfARoleThatNoMachineHasAreAnError(t *testing.T) {
+	wantOutline(t, project(t, "roles: {prd: {params: {x: 1}}}\nmachines: {m: {roles: [prod]}}\nresources: {}"),
+		`…state.yaml:1:9: no machine has the role "prd", so its params would go unused; did you mean prod?`)
+}
+
+func TestUnitsThatWouldUndoEachOtherAreAnError(t *testing.T) {
+	const first = `machines: {one: {addr: web}, alias: {addr: web}, two: {}}
+resources:
+  a: {type: file, machine: one, path: /etc/a, content: x}
+  b: `
+	for _, c := range [][2]string{
+		{`{type: file, machine: one, path: /etc//./a, content: y}`, "…state.yaml:4:3: b@one and a@one"},
+		{`{type: file, machine: alias, path: /etc/a, content: y}`, "…want different content at /etc/a"},
+		{`{type: file, machine: one, path: /etc/a, state: absent}`, "…want different state"},
+		{`{type: line, machine: one, path: /etc/a, line: y}`, "…b@one edits /etc/a, all of whose content a@one wants"},
+		{`{type: file, machine: two, path: /etc/a, content: y}`, "a@one=x b@two=y"},
+		{`{type: file, machine: one, path: /etc/a, content: x}`, "a@one=x b@one=x"},
+		{`{type: file, machine: one, path: /etc/a, content: y, assert: true}`, "a@one=x b@one=y"},
+	} {
+		wantOutline(t, project(t, first+c[0]), c[1])
+	}
+}
+
+func TestTwoValuesForOneAspectOfAPathAreAnError(t *testing.T) {
+	for _, c := range [][3]string{
+		{`mode: "0600"`, `mode: "0644"`, "…want different mode at /a"},
+		{`owner: ann`, `owner: bob`, "…want different owner"},
+		{`group: "1"`, `group: "2"`, "…want different group"},
+		{`mode: "0600"`, `mode: "600"`, "a@localhost=x b@localhost=x c@localhost=x"},
+		{`mode: "0600"`, `owner: bob`, "a@localhost=x b@localhost=x c@localhost=x"},
+		{`owner: root`, `owner: "0"`, "a@localhost=x b@localhost=x c@localhost=x"},
+	} {
+		const file = "{type: file, path: /a, content: x"
+		wantOutline(t, project(t, "resources: {a: "+file+"}, b: "+file+", "+c[0]+"}, c: "+file+", "+c[1]+"}}"), c[2])
+	}
+	const link = "{type: file, path: /a, state: symlink, target: "
+	wantOutline(t, project(t, "resources: {a: "+link+"x}, b: "+link+"y}}"), "…want different target")
 }
 
 func TestWhatIsLeftOutIsNoDependency(t *testing.T) {
@@ -170,7 +244,7 @@ func TestATemplateHashesAsItsContentAndChangesNoValue(t *testing.T) {
 	testbed.Must(t, err)
 	for _, unit := range m.Instances {
 		if unit.Spec.Hash != m.Instances[0].Spec.Hash {
-			t.Errorf("%s has %q", unit.ID, *unit.Spec.Whole.Fields.(*resource.File).Content)
+			t.Errorf("%s has %q", unit.ID, *unit.Spec.Fields.(*resource.File).Content)
 		}
 	}
 }

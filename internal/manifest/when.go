@@ -5,20 +5,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/jinja"
+	"github.com/state/state/internal/manifest/jinja"
+	"github.com/state/state/internal/manifest/yamldoc"
 )
 
 // readConditions adds a resource's when to those of its composites. A list holds only if each of it does.
-func (r *reader) readConditions(d *declaration, keys []entry) {
+func (r *reader) readConditions(d *declaration, keys []yamldoc.Entry) {
 	d.conditions = d.parent.conditions
 	for _, e := range keys {
-		if e.key != "when" {
+		if e.Key != "when" {
 			continue
 		}
-		if e.isBlank() { // it may have been commented out, and must not come to mean everywhere
+		if e.IsBlank() { // it may have been commented out, and must not come to mean everywhere
 			d.unsupported = cmp.Or(d.unsupported, "when")
 		}
-		for _, condition := range r.items(e.value) {
+		for _, condition := range e.Items() {
 			d.conditions = append(slices.Clip(d.conditions), binding{condition, d.scope})
 		}
 	}
@@ -29,15 +30,20 @@ func (r *reader) narrow(d *declaration) {
 	for _, condition := range d.conditions {
 		used := usage{machine: true}
 		holds := false
+		var needs factNeeds
 		var kept []*Machine
 		for _, machine := range d.machines {
+			if r.facts.undecided[placement{d, machine}] != "" { // this condition may make sense only after that one
+				kept = append(kept, machine)
+				continue
+			}
 			if used.machine { // otherwise it is the same on every machine
 				used = usage{}
 				condition.scope.machine = machine
 				condition.scope.usage = &used
-				holds = r.holds(d, condition)
+				needs = r.watchingFacts(condition.scope, func() { holds = r.holds(d, condition) })
 			}
-			if holds {
+			if r.keeps(placement{d, machine}, holds, needs) {
 				kept = append(kept, machine)
 			}
 		}
@@ -54,13 +60,13 @@ func (d *declaration) keepOnly(machines []*Machine) {
 }
 
 func (r *reader) holds(d *declaration, condition binding) bool {
-	at := condition.place()
-	text := strings.TrimSpace(r.text(condition.value, asGiven))
+	at := condition.Place()
+	text := strings.TrimSpace(r.text(condition.Value, asGiven))
 	if _, _, _, isForjars := condition.scope.nextTemplate(text); isForjars {
 		return r.holdsForForjar(text, at, condition.scope)
 	}
-	if literal := jinja.Plain(text); literal.IsBool() {
-		return literal.Bool()
+	if literal, isBool := jinja.Plain(text).(jinja.Bool); isBool {
+		return bool(literal)
 	}
 	parse := r.engine().Expression
 	if strings.HasPrefix(text, "{{") {
@@ -69,20 +75,20 @@ func (r *reader) holds(d *declaration, condition binding) bool {
 	template, err := r.parsed("when", text, parse)
 	var result jinja.Value
 	if err == nil {
-		result, err = template.Evaluate(r.namesFor(template, condition.scope))
+		result, err = template.Evaluate(r.namesIn(condition.scope))
 	}
-	switch {
+	switch _, isText := result.(jinja.Text); {
 	case err != nil:
 		r.jinjaFailed("the when of "+d.path, at, err, condition.scope)
 		return false
-	case result.IsString():
-		r.errorf(at, `when gives text, and even "false" would count as true: compare it, or add | bool`)
+	case isText:
+		r.Errorf(at, `when gives text, and even "false" would count as true: compare it, or add | bool`)
 	}
 	return jinja.IsTrue(result)
 }
 
 // holdsForForjar reads {{A}} == "B", with != or contains in place of ==, or a lone {{A}}.
-func (r *reader) holdsForForjar(text string, at place, sc scope) bool {
+func (r *reader) holdsForForjar(text string, at yamldoc.Place, sc scope) bool {
 	for _, operator := range []string{"==", "!=", " contains "} {
 		leftText, rightText, found := strings.Cut(text, operator)
 		if !found {
@@ -101,7 +107,7 @@ func (r *reader) holdsForForjar(text string, at place, sc scope) bool {
 	return r.boolean(word{r.expand(text, at, sc), at})
 }
 
-func (r *reader) forjarOperand(text string, at place, sc scope) []string {
+func (r *reader) forjarOperand(text string, at yamldoc.Place, sc scope) []string {
 	text = strings.TrimSpace(text)
 	if len(text) >= 2 && strings.ContainsAny(text[:1], `"'`) && text[0] == text[len(text)-1] {
 		text = text[1 : len(text)-1]
@@ -109,7 +115,7 @@ func (r *reader) forjarOperand(text string, at place, sc scope) []string {
 	before, name, after, _ := sc.nextTemplate(text)
 	switch {
 	case strings.ContainsAny(before+after, `"'`):
-		r.errorf(at, "a when with {{ }} is forjar's, and holds one comparison: for Jinja, leave the braces out")
+		r.Errorf(at, "a when with {{ }} is forjar's, and holds one comparison: for Jinja, leave the braces out")
 	case name == "machine.roles" && r.needMachine(name, at, sc):
 		return sc.machine.Roles
 	case name == "machine.arch" && r.needMachine(name, at, sc):

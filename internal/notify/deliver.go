@@ -4,15 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"path/filepath"
+	"regexp"
 	"sync"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/problemkind"
+	"github.com/state/state/internal/ledger/problemkind"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/resource"
 	"github.com/state/state/internal/secret"
-	"github.com/state/state/internal/txn"
 )
 
 // A Delivery is what became of one receiver's messages.
@@ -22,25 +21,28 @@ type Delivery struct {
 	Failure  *string `json:"failure"`
 }
 
-// A courier takes messages to receivers.
-type courier struct {
+// urls matches those in a failure, which is stored. A command may well print the one that it posts to.
+var urls = regexp.MustCompile(`\w+://[^\s"]+`)
+
+// A sender sends messages to receivers.
+type sender struct {
 	store   *db.Store
 	secrets secret.Values
 
-	project, dir string
+	project, manifest string
 }
 
 // Deliver sends each receiver what is in its outbox. That leaves the outbox only once it has been accepted, so after a
 // crash a message may come twice.
 func Deliver(ctx context.Context, store *db.Store, secrets secret.Values) ([]Delivery, error) {
-	c := &courier{store: store, secrets: secrets}
-	return c.toEach(ctx, c.emptyOutbox)
+	c := &sender{store: store, secrets: secrets}
+	return c.forEachReceiver(ctx, c.emptyOutbox)
 }
 
 // SendSample sends each receiver a made-up problem, whatever its filters, and stores nothing.
 func SendSample(ctx context.Context, store *db.Store, secrets secret.Values) ([]Delivery, error) {
-	c := &courier{store: store, secrets: secrets}
-	return c.toEach(ctx, func(ctx context.Context, r receiver, d *Delivery) error {
+	c := &sender{store: store, secrets: secrets}
+	return c.forEachReceiver(ctx, func(ctx context.Context, r receiver, d *Delivery) error {
 		sample := report.Problem{
 			Kind:        problemkind.Drift,
 			Subject:     "sample@example",
@@ -49,19 +51,19 @@ func SendSample(ctx context.Context, store *db.Store, secrets secret.Values) ([]
 		}
 		message := newMessage(c.project, []News{{Problem: sample, Event: Began, NoticedAt: store.Now()}})
 		message.Test = true
-		c.hand(ctx, r, message, d)
+		c.deliver(ctx, r, message, d)
 		return nil
 	})
 }
 
-// toEach serves the receivers side by side, so that one which hangs holds up no other.
-func (c *courier) toEach(
+// forEachReceiver serves the receivers side by side, so that one which hangs holds up no other.
+func (c *sender) forEachReceiver(
 	ctx context.Context, serve func(context.Context, receiver, *Delivery) error,
 ) ([]Delivery, error) {
-	receivers, err := txn.Get(ctx, c.store, func(tx *txn.Tx) []receiver {
+	receivers, err := db.Get(ctx, c.store, func(tx *db.Tx) []receiver {
 		type project struct{ Name, Manifest string }
-		p := txn.One[project](tx.Query(`SELECT name, manifest FROM project`))
-		c.project, c.dir = p.Name, filepath.Dir(p.Manifest)
+		p := db.One[project](tx.Query(`SELECT name, manifest FROM project`))
+		c.project, c.manifest = p.Name, p.Manifest
 		return readReceivers(tx)
 	})
 	deliveries := make([]Delivery, len(receivers))
@@ -75,31 +77,31 @@ func (c *courier) toEach(
 	return deliveries, errors.Join(append(errs, err)...)
 }
 
-func (c *courier) hand(ctx context.Context, r receiver, message Message, d *Delivery) {
+func (c *sender) deliver(ctx context.Context, r receiver, message Message, d *Delivery) {
 	if err := c.send(ctx, r.config, asJSON(message)); err != nil {
-		d.Failure = new(resource.OneLine(c.secrets.Mask(err.Error())))
+		d.Failure = new(resource.OneLine(urls.ReplaceAllString(c.secrets.Mask(err.Error()), "(a URL)")))
 	} else {
 		d.Messages++
 	}
 }
 
-func (c *courier) emptyOutbox(ctx context.Context, r receiver, d *Delivery) error {
+func (c *sender) emptyOutbox(ctx context.Context, r receiver, d *Delivery) error {
 	lock, err := c.store.Lock(ctx, "notify "+r.Key)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
 	for d.Failure == nil {
-		roots, err := txn.Get(ctx, c.store, r.readOutbox)
+		roots, err := db.Get(ctx, c.store, r.readOutbox)
 		if err != nil || len(roots) == 0 {
 			return err
 		}
-		roots = roots[:min(len(roots), mostRoots)]
-		c.hand(ctx, r, newMessage(c.project, roots), d)
+		roots = roots[:min(len(roots), maxRoots)]
+		c.deliver(ctx, r, newMessage(c.project, roots), d)
 		if d.Failure != nil && ctx.Err() != nil { // being stopped says nothing about the receiver
 			return ctx.Err()
 		}
-		err = txn.Write(ctx, c.store, func(tx *txn.Tx) error {
+		err = c.store.Write(ctx, func(tx *db.Tx) error {
 			r.storeAttempt(tx, roots, d.Failure)
 			return nil
 		})
@@ -110,13 +112,13 @@ func (c *courier) emptyOutbox(ctx context.Context, r receiver, d *Delivery) erro
 	return nil
 }
 
-func (r receiver) readOutbox(tx *txn.Tx) []News {
+func (r receiver) readOutbox(tx *db.Tx) []News {
 	type row struct {
 		Key  int64
 		News string
 	}
 	var all []News
-	for stored := range txn.Rows[row](tx.Query(`SELECT key, news FROM outbox WHERE receiver = ?`, r.Key)) {
+	for stored := range db.Rows[row](tx.Query(`SELECT key, news FROM outbox WHERE receiver = ?`, r.Key)) {
 		news := News{keys: []int64{stored.Key}}
 		tx.Fail(json.Unmarshal([]byte(stored.News), &news))
 		all = append(all, news)
@@ -124,7 +126,7 @@ func (r receiver) readOutbox(tx *txn.Tx) []News {
 	return byRootCause(all)
 }
 
-func (r receiver) storeAttempt(tx *txn.Tx, sent []News, failure *string) {
+func (r receiver) storeAttempt(tx *db.Tx, sent []News, failure *string) {
 	if failure != nil {
 		tx.Exec(`
 			UPDATE receiver SET failures = failures + 1, failure = ?, failing_since = coalesce(failing_since, ?)
@@ -132,7 +134,7 @@ func (r receiver) storeAttempt(tx *txn.Tx, sent []News, failure *string) {
 		return
 	}
 	for _, news := range sent {
-		tx.Exec(`DELETE FROM outbox WHERE key IN (SELECT value FROM json_each(?))`, txn.JSON(news.keys))
+		tx.Exec(`DELETE FROM outbox WHERE key IN (SELECT value FROM json_each(?))`, db.JSON(news.keys))
 	}
 	tx.Exec(`UPDATE receiver SET failures = 0, failure = NULL, failing_since = NULL WHERE key = ?`, r.Key)
 }

@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/problemkind"
+	"github.com/state/state/internal/ledger/problemkind"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/resource"
 )
 
 // A chat server refuses a message that is too large, and would do so for ever.
 const (
-	longestText = 3500
-	mostRoots   = 500
-	mostEffects = 20
+	maxTextBytes = 3500
+	maxRoots     = 500
+	maxEffects   = 20
 )
 
 // An Event is what became of a problem.
@@ -85,7 +85,7 @@ func foldEvent(all []News, event Event) (folded []News) {
 func (n *News) explain(effect News) {
 	n.Explains++
 	n.keys = append(n.keys, effect.keys...)
-	if len(n.Effects) < mostEffects {
+	if len(n.Effects) < maxEffects {
 		n.Effects = append(n.Effects, effect.Problem)
 	}
 }
@@ -102,7 +102,7 @@ func newMessage(project string, roots []News) Message {
 	text += fmt.Sprintf(": %d began, %d ended", counts[Began], counts[Ended])
 	for i, news := range roots {
 		line := "\n" + news.inWords()
-		if len(text)+len(line) > longestText {
+		if len(text)+len(line) > maxTextBytes {
 			text += fmt.Sprintf("\nand %d more: see `state status`", len(roots)-i)
 			break
 		}

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/transport"
 )
 
 const (
@@ -19,7 +20,11 @@ const (
 	commandTimeout = 30 * time.Second
 )
 
-func (c *courier) send(ctx context.Context, to manifest.Receiver, body string) error {
+func (c *sender) send(ctx context.Context, to manifest.Receiver, body string) error {
+	to, err := to.Restore(c.manifest)
+	if err != nil {
+		return err
+	}
 	if to.Webhook != "" {
 		return c.post(ctx, to.Webhook, body)
 	}
@@ -27,7 +32,7 @@ func (c *courier) send(ctx context.Context, to manifest.Receiver, body string) e
 }
 
 // post keeps the URL out of its errors, since whoever has that can post.
-func (c *courier) post(ctx context.Context, webhook, body string) error {
+func (c *sender) post(ctx context.Context, webhook, body string) error {
 	address, err := c.secrets.Reveal(webhook)
 	if err != nil {
 		return err
@@ -44,11 +49,8 @@ func (c *courier) post(ctx context.Context, webhook, body string) error {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	response, err := client.Do(request)
-	if failure, namesURL := errors.AsType[*url.Error](err); namesURL {
-		err = failure.Err
-	}
 	if err != nil {
-		return err
+		return withoutURL(err, request.URL)
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
@@ -57,14 +59,28 @@ func (c *courier) post(ctx context.Context, webhook, body string) error {
 	return nil
 }
 
+// withoutURL also strikes the parts of the URL that an answer which isn't HTTP may have echoed.
+func withoutURL(err error, address *url.URL) error {
+	if failure, namesURL := errors.AsType[*url.Error](err); namesURL {
+		err = failure.Err
+	}
+	text := err.Error()
+	for _, part := range []string{address.RawQuery, address.EscapedPath(), address.Path} {
+		if len(part) > len("/") {
+			text = strings.ReplaceAll(text, part, "…")
+		}
+	}
+	return errors.New(text)
+}
+
 // run runs a command as a local check is run, in the manifest's folder.
-func (c *courier) run(ctx context.Context, command, body string) error {
+func (c *sender) run(ctx context.Context, command, body string) error {
 	command, err := c.secrets.RevealInCommand(command)
 	if err != nil {
 		return err
 	}
 	script := "printf '%s\\n' " + transport.Quote(body) + " 2>/dev/null | eval " + transport.Quote(command)
-	here := transport.NewHost(transport.Endpoint{Kind: transport.Local, Dir: c.dir})
+	here := transport.NewHost(transport.Endpoint{Kind: transport.Local, Dir: filepath.Dir(c.manifest)})
 	result := here.Check(ctx, false, []transport.Job{{Script: script, Timeout: commandTimeout, Bash: true}})[0]
 	switch {
 	case result.Failure != nil:

@@ -3,8 +3,9 @@ package report
 import (
 	_ "embed" // for the SQL
 
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/txn"
 )
 
 var (
@@ -12,13 +13,9 @@ var (
 	applicationSQL string
 	//go:embed sql/application_events.sql
 	applicationEventsSQL string
-	//go:embed sql/application_spans.sql
-	applicationSpansSQL string
-	//go:embed sql/cluster_outages.sql
-	clusterOutagesSQL string
 )
 
-// An Application is what the board lacks of one.
+// An Application is the details of one that a ListedApplication leaves out.
 type Application struct {
 	Subject         string
 	Repo, Path      string
@@ -39,10 +36,10 @@ type RunningSync struct {
 // An ApplicationHistory is an application with what happened to it lately.
 type ApplicationHistory struct {
 	Application
-	Window  Window
-	Events  []Event     // newest first, also those before the window
-	Spans   []FieldSpan // newest first
-	Outages []Outage    // oldest first
+	Window Window
+	Events []Event     // newest first, also those before the window
+	Spans  []FieldSpan // newest first
+	Gaps   []Stretch   // in which it or its cluster was out of sight
 }
 
 // An Event is a deploy, a failed sync, or a gap in CD's history.
@@ -74,22 +71,25 @@ type FieldSpan struct {
 	FirstSeen, LastSeen string
 }
 
-// An Outage is a time in which a cluster could not be observed.
-type Outage struct {
-	Since, Until string
-	Detail       string
-}
+// The latest spans of the fields of the application with the key ?1 that hadn't ended by ?2, newest first.
+// ?3: when it was last observed, which is when an open span was last seen.
+const applicationSpansSQL = `
+	SELECT field, value, first_seen, coalesce(last_seen, ?3) AS last_seen
+	FROM application_span
+	WHERE application = ?1 AND coalesce(ended_at, ?2) >= ?2
+	ORDER BY first_seen DESC
+	LIMIT 1500`
 
 // ReadApplicationHistory reads the application with that key. Since is a time as a user writes it, or empty.
-func ReadApplicationHistory(tx *txn.Tx, key int64, since string) (*ApplicationHistory, error) {
-	app, found := txn.First[Application](tx.Query(applicationSQL, key))
-	type sighting struct{ Cluster, ObservedAt string }
-	seen, _ := txn.First[sighting](tx.Query(`SELECT cluster, observed_at FROM application WHERE key = ?`, key))
+func ReadApplicationHistory(tx *db.Tx, key int64, since string) (*ApplicationHistory, error) {
+	app, found := db.First[Application](tx.Query(applicationSQL, key))
+	type observation struct{ Cluster, ObservedAt string }
+	seen, _ := db.First[observation](tx.Query(`SELECT cluster, observed_at FROM application WHERE key = ?`, key))
 	if !found {
 		return nil, refusal.NotFound.Errorf("there is no such application")
 	}
-	events := txn.All[Event](tx.Query(applicationEventsSQL, key))
-	earliest := txn.One[string](tx.Query(`SELECT min(first_seen) FROM application_span WHERE application = ?`, key))
+	events := db.All[Event](tx.Query(applicationEventsSQL, key))
+	earliest := db.One[string](tx.Query(`SELECT min(first_seen) FROM application_span WHERE application = ?`, key))
 	if len(events) > 0 && events[len(events)-1].Since != "" {
 		earliest = min(earliest, events[len(events)-1].Since)
 	}
@@ -97,11 +97,12 @@ func ReadApplicationHistory(tx *txn.Tx, key int64, since string) (*ApplicationHi
 	if err != nil {
 		return nil, err
 	}
+	coverage := readCoverage(tx, ledger.OfCluster, `subject IN (?, ?)`, seen.Cluster, app.Subject)
 	return &ApplicationHistory{
 		Application: app,
 		Window:      window,
 		Events:      events,
-		Spans:       txn.All[FieldSpan](tx.Query(applicationSpansSQL, key, window.From, seen.ObservedAt)),
-		Outages:     txn.All[Outage](tx.Query(clusterOutagesSQL, seen.Cluster, window.From, window.To)),
+		Spans:       db.All[FieldSpan](tx.Query(applicationSpansSQL, key, window.From, seen.ObservedAt)),
+		Gaps:        coverage.gaps().within(window),
 	}, nil
 }

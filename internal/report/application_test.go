@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers/cd"
 )
 
@@ -43,7 +43,7 @@ func TestApplicationsAreListedWorstFirst(t *testing.T) {
 		{Show: "gone"}:                "[old]",
 		{NameHolds: "prod/argocd/fi"}: "[fine]",
 	}
-	inSnapshot(t, p, func(tx *txn.Tx) {
+	inSnapshot(t, p, func(tx *db.Tx) {
 		for filter, want := range wanted {
 			page, err := boardOf(tx).ListApplications(filter, report.Range{Size: 10})
 			testbed.Must(t, err)
@@ -56,6 +56,7 @@ func TestApplicationsAreListedWorstFirst(t *testing.T) {
 func TestAnApplicationsHistoryShowsWhatWasNotSeen(t *testing.T) {
 	p := fixture.New(t)
 	web := testbed.NewApp("web").DeployBy("0", "ann")
+	web.Now = p.Now
 	p.See("prod", web)
 	for range 2 {
 		p.Later(time.Hour)
@@ -65,9 +66,10 @@ func TestAnApplicationsHistoryShowsWhatWasNotSeen(t *testing.T) {
 		web.Deploy(fmt.Sprint(revision))
 	}
 	p.Later(time.Hour)
+	web.Now = p.Now
 	p.See("prod", web.Attempt("13", "Failed", "no room", ""))
 
-	inSnapshot(t, p, func(tx *txn.Tx) {
+	inSnapshot(t, p, func(tx *db.Tx) {
 		key := boardOf(tx).Application("prod/argocd/web").Key
 		history, err := report.ReadApplicationHistory(tx, key, "")
 		testbed.Must(t, err)
@@ -75,7 +77,7 @@ func TestAnApplicationsHistoryShowsWhatWasNotSeen(t *testing.T) {
 		events := pluck(history.Events, func(e report.Event) string { return e.Word + " " + e.Revision + " " + e.Who })
 		wantPrinted(t, "latest events", events[:2], "[sync Failed 13 automated deployed 12 automated]")
 		wantPrinted(t, "first events", events[len(events)-2:], "[missed   deployed 0 ann]")
-		outages := pluck(history.Outages, func(o report.Outage) string { return o.Since + " to " + o.Until })
+		outages := pluck(history.Gaps, func(o report.Stretch) string { return o.Since + " to " + o.Until })
 		wantPrinted(t, "outages", outages, "[2026-02-01T01:00:00Z to 2026-02-01T03:00:00Z]")
 
 		_, err = report.ReadApplicationHistory(tx, key+1, "")
@@ -88,7 +90,7 @@ func TestGitOpsAnswersOnlyForClustersThatWereSeen(t *testing.T) {
 	p.See("prod", testbed.NewApp("web").Deploy("1"))
 	p.See("test", testbed.NewApp("api").Deploy("1").Deploy("2").Deploy("3"), testbed.NewApp("new"))
 	loseSight(t, p)
-	inSnapshot(t, p, func(tx *txn.Tx) {
+	inSnapshot(t, p, func(tx *db.Tx) {
 		reply, err := report.ReadGitOps(tx, "test", 2)
 		testbed.Must(t, err)
 		apps := pluck(reply.Applications, func(a report.GitOpsApp) []any {

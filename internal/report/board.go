@@ -4,11 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/problemkind"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/ledger/problemkind"
+	"github.com/state/state/queries"
 )
 
-// A Board is the present state of everything, from one snapshot, each with its standing and the worst first. Reading it
+// A Board is the present state of everything, from one snapshot, each with its severity and the worst first. Reading it
 // costs a pass over the fleet, and then any list of it is quick. It is never changed once it is read.
 type Board struct {
 	*Status
@@ -19,14 +21,15 @@ type Board struct {
 	units        []*ListedUnit
 	machines     []*ListedMachine
 	applications []*ListedApplication
+	clusterNames []string
 
 	roots             []*LinkedProblem
 	effects           map[string][]*LinkedProblem // by the subject of their root cause
 	problemsOn        map[string][]*LinkedProblem // by machine: those that nothing else on it explains
-	unitsIn           map[string][]*ListedUnit    // by condition, by verdict and by standing, whose words all differ
+	unitsIn           map[string][]*ListedUnit    // by condition, by verdict and by severity, whose words all differ
 	rootCauses        map[problemkind.Kind][]*LinkedProblem
 	problemsOf        map[subject][]*LinkedProblem
-	unitByID          map[string]*ListedUnit
+	unitByID          map[ledger.UnitID]*ListedUnit
 	machineByName     map[string]*ListedMachine
 	applicationByName map[string]*ListedApplication // as cluster/namespace/name
 }
@@ -43,8 +46,8 @@ type LinkedProblem struct {
 	Explains int
 }
 
-// Standing is what the problem makes of its subject.
-func (p *LinkedProblem) Standing() Standing {
+// Severity is what the problem makes of its subject.
+func (p *LinkedProblem) Severity() Severity {
 	if p.Unseen {
 		return Unseen
 	}
@@ -52,7 +55,7 @@ func (p *LinkedProblem) Standing() Standing {
 }
 
 // ReadBoard reads the board around a status, and the problems that it was read with.
-func ReadBoard(tx *txn.Tx, status *Status, problems []Problem) *Board {
+func ReadBoard(tx *db.Tx, status *Status, problems []Problem) *Board {
 	b := &Board{Status: status, problemsOf: map[subject][]*LinkedProblem{}}
 	b.linkProblems(problems)
 	b.readMachines(tx)
@@ -100,25 +103,32 @@ func (b *Board) ProblemsOf(of SubjectType, name string) []*LinkedProblem {
 
 // A ProblemFilter is as a user typed it, and only one of its fields counts. The zero one gives all root causes.
 type ProblemFilter struct {
-	Kind    problemkind.Kind
+	Kind    string // or a glob
 	Beneath string // the subject of a root cause
-	Machine string // those that nothing else on it explains
 }
 
 // ListProblems has what can't be seen first.
-func (b *Board) ListProblems(filter ProblemFilter, r Range) Page[*LinkedProblem] {
-	switch {
-	case filter.Beneath != "":
-		return PageOf(b.effects[filter.Beneath], r)
-	case filter.Machine != "":
-		return PageOf(b.problemsOn[filter.Machine], r)
-	case filter.Kind != "":
-		return PageOf(b.rootCauses[filter.Kind], r)
+func (b *Board) ListProblems(filter ProblemFilter, r Range) (Page[*LinkedProblem], error) {
+	if filter.Beneath != "" {
+		return PageOf(b.effects[filter.Beneath], r), nil
 	}
-	return PageOf(b.roots, r)
+	var known []string
+	for _, kind := range problemkind.All {
+		known = append(known, string(kind))
+	}
+	kinds, err := namesMatching(queries.OfKind, filter.Kind, known)
+	if err != nil {
+		return Page[*LinkedProblem]{}, err
+	}
+	return pageWhere(b.roots, r, func(p *LinkedProblem) bool { return kinds.admits(string(p.Kind)) }), nil
 }
 
-// fold spells what a user typed, or a name, so that case and outer spaces don't count.
+// ProblemsOn lists those of a machine that nothing else on it explains.
+func (b *Board) ProblemsOn(machine string, r Range) Page[*LinkedProblem] {
+	return PageOf(b.problemsOn[machine], r)
+}
+
+// fold normalizes what a user typed, or a name, so that case and outer spaces don't count.
 func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
 // admits reports whether a folded filter is empty, or is that word.

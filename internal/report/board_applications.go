@@ -1,15 +1,16 @@
 package report
 
 import (
+	"cmp"
 	_ "embed" // for the SQL
 	"encoding/json"
 	"slices"
-	"strings"
 
-	"github.com/state/state/internal/problemkind"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/problemkind"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/selector"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/queries"
 )
 
 //go:embed sql/application_list.sql
@@ -26,7 +27,7 @@ type ListedApplication struct {
 	ObservedAt, GoneAt       string
 	Activity                 string // syncing, retrying or deleting; empty at rest
 
-	Standing Standing
+	Severity Severity
 	Problems []*LinkedProblem // its own, after those of its cluster that hide it
 
 	foldedSubject string
@@ -43,29 +44,30 @@ type applicationRow struct {
 	Missed, Unwatched, LongGone bool
 }
 
-func (b *Board) readApplications(tx *txn.Tx) {
+func (b *Board) readApplications(tx *db.Tx) {
 	b.applicationByName = map[string]*ListedApplication{}
 	b.ApplicationTally = Tally{}
-	for row := range txn.Rows[applicationRow](tx.Query(applicationListSQL)) {
+	b.clusterNames = db.All[string](tx.Query(`SELECT name FROM cluster`))
+	for row := range db.Rows[applicationRow](tx.Query(applicationListSQL)) {
 		a := &row.ListedApplication
 		a.foldedSubject = fold(a.Subject())
 		a.isLongGone = row.LongGone
 		_ = json.Unmarshal([]byte(fold(row.Labels)), &a.foldedLabels) // it may have none
 		b.judge(a, row)
 		b.applications = append(b.applications, a)
-		if b.applicationByName[a.Subject()] == nil || a.Standing != Gone {
+		if b.applicationByName[a.Subject()] == nil || a.Severity != Gone {
 			b.applicationByName[a.Subject()] = a
 		}
 		if !a.isLongGone {
-			b.ApplicationTally[a.Standing]++
+			b.ApplicationTally[a.Severity]++
 		}
 	}
-	slices.SortStableFunc(b.applications, func(a, b *ListedApplication) int { return a.Standing.compare(b.Standing) })
+	slices.SortStableFunc(b.applications, func(a, b *ListedApplication) int { return a.Severity.compare(b.Severity) })
 }
 
 func (b *Board) judge(a *ListedApplication, row applicationRow) {
 	if a.GoneAt != "" {
-		a.Standing = Gone
+		a.Severity = Gone
 		return
 	}
 	for _, p := range b.ProblemsOf(OfCluster, a.Cluster) {
@@ -76,9 +78,9 @@ func (b *Board) judge(a *ListedApplication, row applicationRow) {
 		}
 	}
 	a.Problems = append(a.Problems, b.ProblemsOf(OfApplication, a.Subject())...)
-	a.Standing = standingOf(a.Problems)
+	a.Severity = severityOf(a.Problems)
 	if row.Unwatched {
-		a.Standing = Unseen
+		a.Severity = Unseen
 	}
 }
 
@@ -101,7 +103,7 @@ type ApplicationFilter struct {
 	NameHolds        string // of cluster/namespace/name
 	Cluster, Project string
 	Labels           string // a selector
-	Show             string // a standing, behind or unhealthy; by default all but those that went over a week ago
+	Show             string // a severity, behind or unhealthy; by default all but those that went over a week ago
 }
 
 // ListApplications has the worst first, and then goes by name.
@@ -110,11 +112,25 @@ func (b *Board) ListApplications(filter ApplicationFilter, r Range) (Page[*Liste
 	if err != nil {
 		return Page[*ListedApplication]{}, refusal.Invalid.Wrap(err)
 	}
+	var knownProjects, knownNames []string
+	for _, a := range b.applications {
+		knownProjects = append(knownProjects, a.Project)
+		knownNames = append(knownNames, a.Name)
+	}
+	clusters, clusterErr := namesMatching(queries.OfCluster, filter.Cluster, b.clusterNames)
+	projects, projectErr := namesMatching(queries.OfProject, filter.Project, knownProjects)
+	names, nameErr := namesHolding(queries.OfApp, filter.NameHolds, knownNames)
 	holds, show := fold(filter.NameHolds), fold(filter.Show)
-	cluster, project := fold(filter.Cluster), fold(filter.Project)
+	hasSubject := func(a *ListedApplication) bool { return holdsOrMatches(holds, a.foldedSubject) }
+	if nameErr != nil && slices.ContainsFunc(b.applications, hasSubject) {
+		nameErr = nil
+	}
+	if err := cmp.Or(clusterErr, projectErr, nameErr); err != nil {
+		return Page[*ListedApplication]{}, err
+	}
 	return pageWhere(b.applications, r, func(a *ListedApplication) bool {
-		return a.isShownBy(show) && admits(cluster, a.Cluster) && admits(project, a.Project) &&
-			strings.Contains(a.foldedSubject, holds) && labels.Admits(a.foldedLabels)
+		return a.isShownBy(show) && clusters.admits(a.Cluster) && projects.admits(a.Project) &&
+			(names[a.Name] || hasSubject(a)) && labels.Admits(a.foldedLabels)
 	}), nil
 }
 
@@ -123,9 +139,9 @@ func (a *ListedApplication) isShownBy(show string) bool {
 	case "":
 		return !a.isLongGone
 	case "behind":
-		return a.Standing != Gone && a.BehindSince != ""
+		return a.Severity != Gone && a.BehindSince != ""
 	case "unhealthy":
-		return a.Standing != Gone && a.Health != "Healthy"
+		return a.Severity != Gone && a.Health != "Healthy"
 	}
-	return string(a.Standing) == show
+	return string(a.Severity) == show
 }

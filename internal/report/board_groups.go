@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/state/state/queries"
 )
 
 // A RoleGroup is the machines that have the same roles, with their resources by composite.
@@ -32,6 +34,14 @@ type Composite struct {
 	isTroubled bool
 }
 
+func (b *Board) groupsMatching(typed string) (nameSet, error) {
+	var known []string
+	for _, group := range b.Groups {
+		known = append(known, group.Name)
+	}
+	return namesMatching(queries.OfRole, typed, known)
+}
+
 func groupByRole(machines []*ListedMachine) []*RoleGroup {
 	members := map[string][]*ListedMachine{}
 	for _, m := range machines {
@@ -51,16 +61,16 @@ func newRoleGroup(name string, machines []*ListedMachine) *RoleGroup {
 	g := &RoleGroup{Name: name, Machines: Tally{}}
 	resources := map[string]*Resource{}
 	for _, m := range machines {
-		g.Machines[m.Standing]++
+		g.Machines[m.Severity]++
 		if m.isHidden() {
 			g.Hidden = append(g.Hidden, m)
 			continue
 		}
 		for _, u := range m.units {
-			if resources[u.Path()] == nil {
-				resources[u.Path()] = newResource(u.Path())
+			if resources[u.ID.Path()] == nil {
+				resources[u.ID.Path()] = newResource(u.ID.Path())
 			}
-			resources[u.Path()].add(u)
+			resources[u.ID.Path()].add(u)
 		}
 	}
 	g.sort(resources)
@@ -76,8 +86,8 @@ func newResource(path string) *Resource {
 }
 
 func (r *Resource) add(u *ListedUnit) {
-	r.Units[u.Standing]++
-	if u.Standing != Right {
+	r.Units[u.Severity]++
+	if u.Severity != Right {
 		r.Troubled = append(r.Troubled, u)
 	}
 }
@@ -94,11 +104,11 @@ func (g *RoleGroup) sort(resources map[string]*Resource) {
 		if len(r.Troubled) > 0 {
 			c.isTroubled = true
 			g.Troubled = append(g.Troubled, r)
-			slices.SortStableFunc(r.Troubled, func(a, b *ListedUnit) int { return a.Standing.compare(b.Standing) })
+			slices.SortStableFunc(r.Troubled, func(a, b *ListedUnit) int { return a.Severity.compare(b.Severity) })
 		}
 	}
 	slices.SortFunc(g.Troubled, func(a, b *Resource) int {
-		return cmp.Or(a.Troubled[0].Standing.compare(b.Troubled[0].Standing), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(a.Troubled[0].Severity.compare(b.Troubled[0].Severity), cmp.Compare(a.Path, b.Path))
 	})
 	for _, name := range slices.Sorted(maps.Keys(composites)) {
 		if !composites[name].isTroubled {

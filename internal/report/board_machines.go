@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/queries"
 )
 
 // A ListedMachine is a machine on the board.
@@ -18,7 +19,7 @@ type ListedMachine struct {
 	LastContact           string
 	Retired               bool
 
-	Standing Standing
+	Severity Severity
 	Units    Tally
 
 	units []*ListedUnit
@@ -28,43 +29,45 @@ type ListedMachine struct {
 // IsDown reports whether the last attempt failed to reach it.
 func (m *ListedMachine) IsDown() bool { return m.Reachable != nil && !*m.Reachable }
 
-func (m *ListedMachine) isIn(group string) bool { return m != nil && m.group == group }
+func (m *ListedMachine) isIn(groups nameSet) bool {
+	return groups == nil || m != nil && groups[m.group]
+}
 
 // isHidden reports whether nothing of it can be seen, so that it stands for its units.
 func (m *ListedMachine) isHidden() bool {
-	return m.Standing == Unseen && m.Units[Unseen] == len(m.units) && (m.IsDown() || len(m.units) > 1)
+	return m.Severity == Unseen && m.Units[Unseen] == len(m.units) && (m.IsDown() || len(m.units) > 1)
 }
 
-func (b *Board) readMachines(tx *txn.Tx) {
+func (b *Board) readMachines(tx *db.Tx) {
 	const query = `
 		SELECT name, addr, transport, roles, reachable, detail, last_contact, retired FROM machines ORDER BY name`
 	b.machineByName = map[string]*ListedMachine{}
-	for m := range txn.Rows[ListedMachine](tx.Query(query)) {
+	for m := range db.Rows[ListedMachine](tx.Query(query)) {
 		m.Units = Tally{}
-		m.Standing = Right
+		m.Severity = Right
 		m.group = cmp.Or(strings.Join(slices.Sorted(slices.Values(m.Roles)), " + "), "no role")
 		b.machines = append(b.machines, &m)
 		b.machineByName[m.Name] = &m
 	}
 }
 
-// rankMachines gives each the worst standing of all that is on it. One that was never reached is not known to be right.
+// rankMachines gives each the worst severity of all that is on it. One that was never reached is not known to be right.
 func (b *Board) rankMachines() {
 	for _, p := range b.problems {
 		if p.Machine != nil && b.machineByName[*p.Machine] != nil {
 			m := b.machineByName[*p.Machine]
-			m.Standing = m.Standing.worse(p.Standing())
+			m.Severity = m.Severity.worse(p.Severity())
 		}
 	}
 	b.MachineTally = Tally{}
 	for _, m := range b.machines {
-		m.Standing = m.Standing.worse(m.Units.Worst())
-		if m.IsDown() || m.Reachable == nil && m.Standing == Right {
-			m.Standing = Unseen
+		m.Severity = m.Severity.worse(m.Units.Worst())
+		if m.IsDown() || m.Reachable == nil && m.Severity == Right {
+			m.Severity = Unseen
 		}
-		b.MachineTally[m.Standing]++
+		b.MachineTally[m.Severity]++
 	}
-	slices.SortStableFunc(b.machines, func(a, b *ListedMachine) int { return a.Standing.compare(b.Standing) })
+	slices.SortStableFunc(b.machines, func(a, b *ListedMachine) int { return a.Severity.compare(b.Severity) })
 }
 
 // Machine finds one whatever the case of its name. It is nil for one that isn't there.
@@ -87,16 +90,25 @@ func (b *Board) MachineNames() []string { return slices.Sorted(maps.Keys(b.machi
 func (m *ListedMachine) ListUnits(r Range) Page[*ListedUnit] { return PageOf(m.units, r) }
 
 // A MachineFilter is as a UnitFilter.
-type MachineFilter struct{ NameHolds, Role, Standing, Group string }
+type MachineFilter struct{ NameHolds, Role, Severity, Group string }
 
 // ListMachines has the worst first, and then goes by name.
-func (b *Board) ListMachines(filter MachineFilter, r Range) Page[*ListedMachine] {
-	holds, role, standing := fold(filter.NameHolds), fold(filter.Role), fold(filter.Standing)
+func (b *Board) ListMachines(filter MachineFilter, r Range) (Page[*ListedMachine], error) {
+	var knownRoles []string
+	for _, m := range b.machines {
+		knownRoles = append(knownRoles, m.Roles...)
+	}
+	names, nameErr := namesHolding(queries.OfMachine, filter.NameHolds, b.MachineNames())
+	roles, roleErr := namesMatching(queries.OfRole, filter.Role, knownRoles)
+	groups, groupErr := b.groupsMatching(filter.Group)
+	if err := cmp.Or(nameErr, roleErr, groupErr); err != nil {
+		return Page[*ListedMachine]{}, err
+	}
+	severity := fold(filter.Severity)
 	return pageWhere(b.machines, r, func(m *ListedMachine) bool {
-		hasRole := role == "" || slices.ContainsFunc(m.Roles, func(own string) bool { return admits(role, own) })
-		return hasRole && admits(standing, m.Standing) && strings.Contains(fold(m.Name), holds) &&
-			(filter.Group == "" || m.isIn(filter.Group))
-	})
+		hasRole := roles == nil || slices.ContainsFunc(m.Roles, roles.admits)
+		return hasRole && admits(severity, m.Severity) && names.admits(m.Name) && m.isIn(groups)
+	}), nil
 }
 
 // A UnitPair is one resource on two machines. One that lacks it has nil.
@@ -107,15 +119,30 @@ type UnitPair struct {
 
 // UnlikeUnits lists the resources that only one of two machines has, or that stand otherwise on each.
 func UnlikeUnits(a, b *ListedMachine, r Range) Page[UnitPair] {
+	return pageWhere(pairUnits(a, b), r, func(p UnitPair) bool {
+		if p.A == nil || p.B == nil {
+			return true
+		}
+		return !p.isUnseen() && (p.A.Severity != p.B.Severity || p.A.Condition != p.B.Condition)
+	})
+}
+
+// UnseenUnits lists the resources that both have, and that can't be compared since one side can't be seen.
+func UnseenUnits(a, b *ListedMachine, r Range) Page[UnitPair] {
+	return pageWhere(pairUnits(a, b), r, UnitPair.isUnseen)
+}
+
+func (p UnitPair) isUnseen() bool {
+	return p.A != nil && p.B != nil && (p.A.Severity == Unseen || p.B.Severity == Unseen)
+}
+
+func pairUnits(a, b *ListedMachine) []UnitPair {
 	byPath := map[string]UnitPair{}
 	for _, u := range a.units {
-		byPath[u.Path()] = UnitPair{Path: u.Path(), A: u}
+		byPath[u.ID.Path()] = UnitPair{Path: u.ID.Path(), A: u}
 	}
 	for _, u := range b.units {
-		byPath[u.Path()] = UnitPair{Path: u.Path(), A: byPath[u.Path()].A, B: u}
+		byPath[u.ID.Path()] = UnitPair{Path: u.ID.Path(), A: byPath[u.ID.Path()].A, B: u}
 	}
-	pairs := slices.SortedFunc(maps.Values(byPath), func(x, y UnitPair) int { return cmp.Compare(x.Path, y.Path) })
-	return pageWhere(pairs, r, func(p UnitPair) bool {
-		return p.A == nil || p.B == nil || p.A.Standing != p.B.Standing || p.A.Condition != p.B.Condition
-	})
+	return slices.SortedFunc(maps.Values(byPath), func(x, y UnitPair) int { return cmp.Compare(x.Path, y.Path) })
 }

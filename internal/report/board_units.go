@@ -2,21 +2,18 @@ package report
 
 import (
 	"cmp"
-	_ "embed" // for the SQL
 	"slices"
 	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/queries"
 )
-
-//go:embed sql/unit_list.sql
-var unitListSQL string
 
 // A ListedUnit is a unit on the board.
 type ListedUnit struct {
-	ID        string
+	ID        ledger.UnitID
 	Machine   string
 	Type      string
 	Condition ledger.Condition
@@ -24,74 +21,84 @@ type ListedUnit struct {
 	Detail    string
 	CheckedAt string
 	Assertion bool
-	Standing  Standing
+	Severity  Severity
 
 	foldedID string
 }
 
-// Path is its id without its machine.
-func (u *ListedUnit) Path() string { return strings.TrimSuffix(u.ID, "@"+u.Machine) }
+// Every unit, with its verdict if that still holds.
+const unitListSQL = `
+	SELECT i.id, i.machine, i.type, i.assertion, s.condition, v.verdict, v.detail, v.last_seen AS checked_at
+	FROM instance i
+	CROSS JOIN internal_shown_state s ON s.instance = i.key
+	LEFT JOIN verdict v ON v.instance = i.key AND v.void IS NULL`
 
-func (b *Board) readUnits(tx *txn.Tx) {
-	b.unitByID = map[string]*ListedUnit{}
+func (b *Board) readUnits(tx *db.Tx) {
+	b.unitByID = map[ledger.UnitID]*ListedUnit{}
 	b.UnitTally = Tally{}
-	for u := range txn.Rows[ListedUnit](tx.Query(unitListSQL)) {
-		u.foldedID = fold(u.ID)
-		u.Standing = b.standingOfUnit(&u)
+	for u := range db.Rows[ListedUnit](tx.Query(unitListSQL + ` ORDER BY i.id`)) {
+		u.foldedID = fold(u.ID.String())
+		u.Severity = b.severityOfUnit(&u)
 		b.units = append(b.units, &u)
-		b.UnitTally[u.Standing]++
+		b.UnitTally[u.Severity]++
 	}
-	slices.SortStableFunc(b.units, func(a, b *ListedUnit) int { return a.Standing.compare(b.Standing) })
+	slices.SortStableFunc(b.units, func(a, b *ListedUnit) int { return a.Severity.compare(b.Severity) })
 	b.unitsIn = map[string][]*ListedUnit{}
 	for _, u := range b.units {
 		b.unitByID[u.ID] = u
-		for _, word := range []string{string(u.Condition), string(u.Verdict), string(u.Standing)} {
+		for _, word := range []string{string(u.Condition), string(u.Verdict), string(u.Severity)} {
 			b.unitsIn[word] = append(b.unitsIn[word], u)
 		}
 		if m := b.machineByName[u.Machine]; m != nil {
 			m.units = append(m.units, u)
-			m.Units[u.Standing]++
+			m.Units[u.Severity]++
 		}
 	}
 }
 
-func (b *Board) standingOfUnit(u *ListedUnit) Standing {
-	standing := standingOf(b.ProblemsOf(OfUnit, u.ID))
+func (b *Board) severityOfUnit(u *ListedUnit) Severity {
+	severity := severityOf(b.ProblemsOf(OfUnit, u.ID.String()))
 	if m := b.machineByName[u.Machine]; m != nil && m.IsDown() { // also for a unit without a check
 		return Unseen
 	}
 	if u.Condition != ledger.Current {
-		return standing.worse(Pending)
+		return severity.worse(Pending)
 	}
-	return standing
+	return severity
 }
 
 // Unit is nil for one that isn't there.
-func (b *Board) Unit(id string) *ListedUnit { return b.unitByID[id] }
+func (b *Board) Unit(id ledger.UnitID) *ListedUnit { return b.unitByID[id] }
 
 // A UnitFilter is as a user typed it. An empty field lets all through, and a word that doesn't exist none.
+// A name may be a glob, and is refused if the store doesn't know it.
 type UnitFilter struct {
 	IDHolds, Path                string
-	Condition, Verdict, Standing string
+	Condition, Verdict, Severity string
 	Machine                      string
 	Group                        string // the name of a RoleGroup
 }
 
 // ListUnits has the worst first, and then goes by id.
-func (b *Board) ListUnits(filter UnitFilter, r Range) Page[*ListedUnit] {
+func (b *Board) ListUnits(filter UnitFilter, r Range) (Page[*ListedUnit], error) {
 	if filter == (UnitFilter{}) {
-		return PageOf(b.units, r)
+		return PageOf(b.units, r), nil
 	}
-	holds, machine := fold(filter.IDHolds), fold(filter.Machine)
-	condition, verdict, standing := fold(filter.Condition), fold(filter.Verdict), fold(filter.Standing)
+	machines, machineErr := namesMatching(queries.OfMachine, filter.Machine, b.MachineNames())
+	groups, groupErr := b.groupsMatching(filter.Group)
+	if err := cmp.Or(machineErr, groupErr); err != nil {
+		return Page[*ListedUnit]{}, err
+	}
+	holds := fold(filter.IDHolds)
+	condition, verdict, severity := fold(filter.Condition), fold(filter.Verdict), fold(filter.Severity)
 	candidates := b.units
-	if word := cmp.Or(condition, verdict, standing); word != "" {
+	if word := cmp.Or(condition, verdict, severity); word != "" {
 		candidates = b.unitsIn[word]
 	}
 	return pageWhere(candidates, r, func(u *ListedUnit) bool {
-		return admits(condition, u.Condition) && admits(verdict, u.Verdict) && admits(standing, u.Standing) &&
-			admits(machine, u.Machine) && strings.Contains(u.foldedID, holds) &&
-			(filter.Path == "" || u.Path() == filter.Path) &&
-			(filter.Group == "" || b.machineByName[u.Machine].isIn(filter.Group))
-	})
+		return admits(condition, u.Condition) && admits(verdict, u.Verdict) && admits(severity, u.Severity) &&
+			machines.admits(u.Machine) && strings.Contains(u.foldedID, holds) &&
+			(filter.Path == "" || u.ID.Path() == filter.Path) &&
+			b.machineByName[u.Machine].isIn(groups)
+	}), nil
 }

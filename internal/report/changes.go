@@ -1,15 +1,11 @@
 package report
 
 import (
-	_ "embed"
 	"slices"
 
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/machine/resource"
 )
-
-//go:embed sql/changes_of_runs.sql
-var changesOfRunsSQL string
 
 // A Change is a row of the changes view.
 type Change struct {
@@ -32,12 +28,19 @@ type Change struct {
 	CausedBy string `json:"-"`
 }
 
-// LastChange is the key of the latest change, from which ChangesOf looks on. No key is ever used again.
-func LastChange(tx *txn.Tx) int64 { return txn.One[int64](tx.Query(`SELECT max(key) FROM change`)) }
+// LastChange is the key of the latest change, to pass to a later ChangesOf. No key is ever used again.
+func LastChange(tx *db.Tx) int64 { return db.One[int64](tx.Query(`SELECT max(key) FROM change`)) }
+
+// What some runs found different, after a key and in the order that it was stored.
+const changesOfRunsSQL = `
+	SELECT key, not_before, not_after, seen_at, kind, subject, old, new, actor, run, detail, machine, cluster
+	FROM change
+	WHERE key > ? AND run IN (SELECT value FROM json_each(?))
+	ORDER BY key`
 
 // ChangesOf returns what some runs found different.
-func ChangesOf(tx *txn.Tx, runs []int64, afterKey int64) []Change {
-	changes := txn.All[Change](tx.Query(changesOfRunsSQL, afterKey, txn.JSON(runs)))
+func ChangesOf(tx *db.Tx, runs []int64, afterKey int64) []Change {
+	changes := db.All[Change](tx.Query(changesOfRunsSQL, afterKey, db.JSON(runs)))
 	if len(changes) > 1 && slices.ContainsFunc(changes, Change.isVerdict) {
 		findCauses(changes, ReadProblems(tx))
 	}

@@ -4,23 +4,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/report"
+	"github.com/state/state/internal/service/upkeep"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/txn"
-	"github.com/state/state/internal/upkeep"
 )
 
 // newSwitch is a project with one check, which passes while the file "switch" says on.
 func newSwitch(t *testing.T) *fixture.Project {
 	p := fixture.New(t)
 	p.Load(`resources: {light: {type: task, completion_check: "grep -q on switch"}}`)
-	turn(p, "on")
+	setSwitch(p, "on")
 	return p
 }
 
-// turn sets the switch a minute later, and returns the run that sees it.
-func turn(p *fixture.Project, position string) int64 {
+// setSwitch sets the switch a minute later, and rechanges the run that sees it.
+func setSwitch(p *fixture.Project, position string) int64 {
 	p.Later(time.Minute)
 	p.Write("switch", position)
 	return p.Observe().Run
@@ -28,26 +28,26 @@ func turn(p *fixture.Project, position string) int64 {
 
 func lastChange(t *testing.T, p *fixture.Project) int64 {
 	t.Helper()
-	key, err := txn.Get(t.Context(), p.Store, report.LastChange)
+	key, err := db.Get(t.Context(), p.Store, report.LastChange)
 	testbed.Must(t, err)
 	return key
 }
 
 func wantChanges(t *testing.T, p *fixture.Project, runs []int64, after int64, want string) {
 	t.Helper()
-	inSnapshot(t, p, func(tx *txn.Tx) {
-		turns := pluck(report.ChangesOf(tx, runs, after), func(c report.Change) string { return *c.Old + ">" + *c.New })
-		wantPrinted(t, "changes", turns, want)
+	inSnapshot(t, p, func(tx *db.Tx) {
+		got := pluck(report.ChangesOf(tx, runs, after), func(c report.Change) string { return *c.Old + ">" + *c.New })
+		wantPrinted(t, "changes", got, want)
 	})
 }
 
 func TestChangesAreThoseOfSomeRunsAfterAKey(t *testing.T) {
 	p := newSwitch(t)
 	start := lastChange(t, p)
-	off := turn(p, "off")
+	off := setSwitch(p, "off")
 	between := lastChange(t, p)
-	still := turn(p, "off")
-	on := turn(p, "on")
+	still := setSwitch(p, "off")
+	on := setSwitch(p, "on")
 
 	wantChanges(t, p, []int64{on, off}, start, "[pass>fail fail>pass]")
 	wantChanges(t, p, []int64{on, off}, between, "[fail>pass]")
@@ -64,5 +64,5 @@ func TestACursorMissesNothingAfterAPrune(t *testing.T) {
 	testbed.Must(t, err)
 	p.Want("select count(*) from changes", "0")
 
-	wantChanges(t, p, []int64{turn(p, "off")}, cursor, "[pass>fail]")
+	wantChanges(t, p, []int64{setSwitch(p, "off")}, cursor, "[pass>fail]")
 }

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/txn"
 )
 
 const fleetManifest = `
@@ -32,15 +32,15 @@ func newFleet(t *testing.T) *fixture.Project {
 }
 
 // inSnapshot runs checks in one read of the store, whose statements must all work.
-func inSnapshot(t *testing.T, p *fixture.Project, check func(tx *txn.Tx)) {
+func inSnapshot(t *testing.T, p *fixture.Project, check func(tx *db.Tx)) {
 	t.Helper()
-	testbed.Must(t, txn.Read(t.Context(), p.Store, func(tx *txn.Tx) error {
+	testbed.Must(t, p.Store.Read(t.Context(), func(tx *db.Tx) error {
 		check(tx)
 		return nil
 	}))
 }
 
-// wantPrinted holds a value to how fmt.Sprint spells it.
+// wantPrinted compares a value as fmt.Sprint formats it.
 func wantPrinted(t *testing.T, what string, got any, want string) {
 	t.Helper()
 	if printed := fmt.Sprint(got); printed != want {

@@ -4,19 +4,13 @@ import (
 	"cmp"
 	_ "embed" // for the SQL
 
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/txn"
-	"github.com/state/state/observers"
 )
 
-var (
-	//go:embed sql/gitops_clusters.sql
-	gitopsClustersSQL string
-	//go:embed sql/gitops_applications.sql
-	gitopsApplicationsSQL string
-	//go:embed sql/gitops_history.sql
-	gitopsHistorySQL string
-)
+//go:embed sql/gitops_applications.sql
+var gitopsApplicationsSQL string
 
 // GitOps is the reply of Hanzo's route /v1/deploy/gitops, with a few fields added.
 type GitOps struct {
@@ -67,19 +61,26 @@ type GitOpsDeploy struct {
 	Automated  bool   `json:"automated"`
 }
 
+// How the last observation went at the cluster ?1, or if that is empty at each that isn't retired.
+const gitopsClustersSQL = `
+	SELECT name, outcome, detail
+	FROM cluster
+	WHERE name = ?1 OR ?1 = '' AND NOT retired
+	ORDER BY name`
+
 // ReadGitOps reads the applications of one cluster, or if none is asked for of all, each with that many deploys.
 // It refuses unless each of those clusters was seen at its last attempt: a stale answer would pass for a fresh one.
-func ReadGitOps(tx *txn.Tx, asked string, deploys int) (*GitOps, error) {
-	type lastLook struct {
+func ReadGitOps(tx *db.Tx, asked string, deploys int) (*GitOps, error) {
+	type lastObservation struct {
 		Name    string
-		Outcome observers.Outcome
+		Outcome ledger.Outcome
 		Detail  string
 	}
 	reply := &GitOps{}
 	var clusters []string
-	for cluster := range txn.Rows[lastLook](tx.Query(gitopsClustersSQL, asked)) {
-		isInstalled := cluster.Outcome == observers.OutcomeOK
-		isAbsent := cluster.Outcome == observers.OutcomeAbsent
+	for cluster := range db.Rows[lastObservation](tx.Query(gitopsClustersSQL, asked)) {
+		isInstalled := cluster.Outcome == ledger.OutcomeOK
+		isAbsent := cluster.Outcome == ledger.OutcomeAbsent
 		switch {
 		case isInstalled:
 			reply.Installed = true
@@ -101,19 +102,28 @@ func ReadGitOps(tx *txn.Tx, asked string, deploys int) (*GitOps, error) {
 	return reply, nil
 }
 
-func readGitOpsApps(tx *txn.Tx, clusters []string, deploys int) []GitOpsApp {
+// The latest ?2 deploys of the application with the key ?1.
+// The limit is an expression because SQLite compiles a statement again for each plain bound one.
+const gitopsHistorySQL = `
+	SELECT history_id AS id, revision, started_at, deployed_at, automated
+	FROM deploy
+	WHERE application = ?1
+	ORDER BY deployed_at DESC, history_id DESC
+	LIMIT ?2 + 0`
+
+func readGitOpsApps(tx *db.Tx, clusters []string, deploys int) []GitOpsApp {
 	type row struct {
 		GitOpsApp
 		Key    int64
 		Latest GitOpsOperation
 	}
 	apps := []GitOpsApp{}
-	for found := range txn.Rows[row](tx.Query(gitopsApplicationsSQL, txn.JSON(clusters))) {
+	for found := range db.Rows[row](tx.Query(gitopsApplicationsSQL, db.JSON(clusters))) {
 		app := found.GitOpsApp
 		if found.Latest.StartedAt != "" {
 			app.Operation = new(found.Latest)
 		}
-		app.History = txn.All[GitOpsDeploy](tx.Query(gitopsHistorySQL, found.Key, deploys))
+		app.History = db.All[GitOpsDeploy](tx.Query(gitopsHistorySQL, found.Key, deploys))
 		apps = append(apps, app)
 	}
 	return apps

@@ -3,9 +3,9 @@ package report_test
 import (
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/testbed"
-	"github.com/state/state/internal/txn"
 )
 
 func TestAGraphFollowsEdgesOneWay(t *testing.T) {
@@ -46,12 +46,12 @@ func TestAGraphFollowsEdgesOneWay(t *testing.T) {
 				"{edge/site@web1 schema@db1 depends_on} {edge/site@web2 schema@db1 depends_on}]",
 		},
 	}
-	inSnapshot(t, newFleet(t), func(tx *txn.Tx) {
+	inSnapshot(t, newFleet(t), func(tx *db.Tx) {
 		for _, c := range cases {
 			graph, err := report.ReadGraph(tx, c.targets, c.dependents)
 			testbed.Must(t, err)
 			wantPrinted(t, c.name, graph.Roots, c.roots)
-			wantPrinted(t, c.name, pluck(graph.Nodes, func(n report.Node) string { return n.ID }), c.nodes)
+			wantPrinted(t, c.name, pluck(graph.Nodes, func(n report.Node) string { return n.ID.String() }), c.nodes)
 			wantPrinted(t, c.name, graph.Edges, c.edges)
 		}
 	})

@@ -1,6 +1,6 @@
 package report
 
-import "github.com/state/state/internal/txn"
+import "github.com/state/state/db"
 
 // A NameKind is a kind of thing that the store has names of.
 type NameKind int
@@ -14,7 +14,7 @@ const (
 	ApplicationNames
 )
 
-const mostNames = 2000
+const maxNames = 2000
 
 // namesSQL selects at most ?2 names that start with ?1. No character sorts after char(1114111).
 var namesSQL = map[NameKind]string{
@@ -30,6 +30,6 @@ var namesSQL = map[NameKind]string{
 }
 
 // ReadNames reads the names that start with a prefix, in no order, and no more than a shell could offer.
-func ReadNames(tx *txn.Tx, kind NameKind, prefix string) []string {
-	return txn.All[string](tx.Query(namesSQL[kind], prefix, mostNames))
+func ReadNames(tx *db.Tx, kind NameKind, prefix string) []string {
+	return db.All[string](tx.Query(namesSQL[kind], prefix, maxNames))
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/testbed"
-	"github.com/state/state/internal/txn"
 )
 
 func TestNamesStartWithThePrefix(t *testing.T) {
@@ -23,7 +23,7 @@ func TestNamesStartWithThePrefix(t *testing.T) {
 		{kind: report.ClusterNames, prefix: "p", want: "[prod]"},
 		{kind: report.ApplicationNames, prefix: "s", want: "[shop]"},
 	}
-	inSnapshot(t, p, func(tx *txn.Tx) {
+	inSnapshot(t, p, func(tx *db.Tx) {
 		for _, c := range cases {
 			names := report.ReadNames(tx, c.kind, c.prefix)
 			slices.Sort(names)

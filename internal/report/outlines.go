@@ -4,7 +4,7 @@ import (
 	"database/sql"
 	_ "embed"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 )
 
 //go:embed sql/outlines.sql
@@ -18,6 +18,6 @@ type Outline struct {
 }
 
 // ReadOutlines reads those of the machines that a run of the facts has seen.
-func ReadOutlines(tx *txn.Tx, run int64) []Outline {
-	return txn.All[Outline](tx.Query(outlinesSQL, sql.Named("run", run)))
+func ReadOutlines(tx *db.Tx, run int64) []Outline {
+	return db.All[Outline](tx.Query(outlinesSQL, sql.Named("run", run)))
 }

@@ -1,6 +1,6 @@
 package report
 
-import "github.com/state/state/internal/txn"
+import "github.com/state/state/db"
 
 // A Range is a stretch of a list.
 type Range struct{ Offset, Size int }
@@ -13,19 +13,19 @@ type Page[T any] struct {
 }
 
 // readPage runs a query whose last two parameters, after args, are its limit and its offset. It counts nothing.
-func readPage[T any](tx *txn.Tx, r Range, query string, args ...any) Page[T] {
-	// One row more than fits tells whether there is a next page.
+func readPage[T any](tx *db.Tx, r Range, query string, args ...any) Page[T] {
+	// One row more than fits shows whether there is a next page.
 	args = append(args, r.Size+1, r.Offset)
-	page := PageOf(txn.All[T](tx.Query(query, args...)), Range{Size: r.Size})
+	page := PageOf(db.All[T](tx.Query(query, args...)), Range{Size: r.Size})
 	page.Total = 0
 	return page
 }
 
 // readCountedPage is readPage for a list that is short enough to count.
-func readCountedPage[T any](tx *txn.Tx, r Range, query string, args ...any) Page[T] {
+func readCountedPage[T any](tx *db.Tx, r Range, query string, args ...any) Page[T] {
 	const noLimit = -1
 	page := readPage[T](tx, r, query, args...)
-	page.Total = txn.One[int](tx.Query("SELECT count(*) FROM ("+query+"\n)", append(args, noLimit, 0)...))
+	page.Total = db.One[int](tx.Query("SELECT count(*) FROM ("+query+"\n)", append(args, noLimit, 0)...))
 	return page
 }
 

@@ -1,6 +1,6 @@
 package report
 
-import "github.com/state/state/internal/problemkind"
+import "github.com/state/state/internal/ledger/problemkind"
 
 // A causeTree leads from each problem, by its index, to the one at the root of its causes.
 type causeTree struct {
@@ -49,7 +49,7 @@ func (t *causeTree) causeOf(i int) int {
 	return best
 }
 
-// fitAsCause tells apart a machine, a cluster and a unit of one name, and several problems of one subject.
+// fitAsCause distinguishes a machine, a cluster and a unit of one name, and several problems of one subject.
 func fitAsCause(cause, effect Problem) (fit int) {
 	ofItsMachine := cause.SubjectType == OfMachine && equal(cause.Machine, effect.Machine)
 	ofItsCluster := cause.SubjectType == OfCluster && equal(cause.Cluster, effect.Cluster)

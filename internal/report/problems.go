@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/problemkind"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/problemkind"
 )
 
 // A SubjectType is what a problem is about.
@@ -45,16 +45,16 @@ func (p Problem) BareDetail() string {
 }
 
 // ReadProblems reads all of them, in no order.
-func ReadProblems(tx *txn.Tx) []Problem { return txn.All[Problem](tx.Query(`SELECT * FROM problems`)) }
+func ReadProblems(tx *db.Tx) []Problem { return db.All[Problem](tx.Query(`SELECT * FROM problems`)) }
 
 // CountProblems counts them by kind, those with a cause too.
-func CountProblems(tx *txn.Tx) map[problemkind.Kind]int {
+func CountProblems(tx *db.Tx) map[problemkind.Kind]int {
 	type row struct {
 		Kind  problemkind.Kind
 		Count int
 	}
 	counts := map[problemkind.Kind]int{}
-	for r := range txn.Rows[row](tx.Query(`SELECT kind, count(*) AS count FROM problems GROUP BY kind`)) {
+	for r := range db.Rows[row](tx.Query(`SELECT kind, count(*) AS count FROM problems GROUP BY kind`)) {
 		counts[r.Kind] = r.Count
 	}
 	return counts
@@ -81,7 +81,6 @@ type RootCause struct {
 
 	// Wrong has the first few of those that are known to be wrong, and not just unseen.
 	Wrong []Problem `json:"wrong,omitempty"`
-	App   int64     `json:"-"` // an application's key, for a link
 }
 
 func inOrder(a, b Problem) int {
@@ -93,7 +92,7 @@ func inOrder(a, b Problem) int {
 }
 
 // foldProblems sorts the problems, and keeps at most that many root causes of each kind.
-func foldProblems(all []Problem, most int) Problems {
+func foldProblems(all []Problem, limit int) Problems {
 	slices.SortFunc(all, inOrder)
 	tree := newCauseTree(all)
 	folded := Problems{Total: len(all), Kinds: []ProblemGroup{}}
@@ -108,30 +107,30 @@ func foldProblems(all []Problem, most int) Problems {
 	}
 	for i, problem := range all {
 		if tree.rootOf(i) == i {
-			folded.add(newRootCause(problem, explained[i]), most)
+			folded.add(newRootCause(problem, explained[i]), limit)
 		}
 	}
 	return folded
 }
 
 func newRootCause(problem Problem, explained []Problem) RootCause {
-	const mostNamed = 3
+	const maxNamed = 3
 	root := RootCause{Problem: problem, Explains: len(explained)}
 	for _, other := range explained {
-		if !other.Unseen && len(root.Wrong) < mostNamed {
+		if !other.Unseen && len(root.Wrong) < maxNamed {
 			root.Wrong = append(root.Wrong, other)
 		}
 	}
 	return root
 }
 
-func (p *Problems) add(root RootCause, most int) {
+func (p *Problems) add(root RootCause, limit int) {
 	if len(p.Kinds) == 0 || p.Kinds[len(p.Kinds)-1].Kind != root.Kind {
 		p.Kinds = append(p.Kinds, ProblemGroup{Kind: root.Kind, Items: []RootCause{}})
 	}
 	group := &p.Kinds[len(p.Kinds)-1]
 	group.Total++
-	if len(group.Items) < most {
+	if len(group.Items) < limit {
 		group.Items = append(group.Items, root)
 	}
 }

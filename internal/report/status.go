@@ -2,30 +2,15 @@ package report
 
 import (
 	_ "embed"
-	"path"
-	"slices"
 	"strings"
 
-	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/problemkind"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers"
 )
 
-var (
-	//go:embed sql/status_unreachable.sql
-	statusUnreachableSQL string
-	//go:embed sql/status_attention.sql
-	statusAttentionSQL string
-	//go:embed sql/status_behind.sql
-	statusBehindSQL string
-	//go:embed sql/status_unhealthy.sql
-	statusUnhealthySQL string
-	//go:embed sql/status_failed_syncs.sql
-	statusFailedSyncsSQL string
-	//go:embed sql/status_shipped.sql
-	statusShippedSQL string
-)
+//go:embed sql/status_shipped.sql
+var statusShippedSQL string
 
 // Status is one screen's worth of the store.
 type Status struct {
@@ -35,7 +20,7 @@ type Status struct {
 	Observers []Observer `json:"observers"`
 	Problems  Problems   `json:"problems"`
 
-	// Each of these holds its first few items, and how many there are. All but the last are some of the problems.
+	// All of these but Shipped are derived from the problems.
 	Unreachable List `json:"unreachable"`
 	Attention   List `json:"attention"`
 	Behind      List `json:"behind"`
@@ -61,72 +46,32 @@ type Item struct {
 }
 
 // ReadStatus reads the status around the problems, with at most that many items in each list.
-func ReadStatus(tx *txn.Tx, all []observers.Observer, problems []Problem, most int) *Status {
-	list := func(query string, of SubjectType, kinds ...problemkind.Kind) List {
-		return readCountedList(tx.Query(query, subjectsOf(problems, of, kinds), most))
-	}
-	shipped := readShipped(tx, most)
-	status := &Status{
+func ReadStatus(tx *db.Tx, all []observers.Observer, problems []Problem, limit int) *Status {
+	apps := readTroubledApps(tx, problems)
+	shipped := readShipped(tx, limit)
+	return &Status{
 		Now:         tx.Now,
-		Project:     txn.One[*string](tx.Query(`SELECT name FROM project`)),
+		Project:     db.One[*string](tx.Query(`SELECT name FROM project`)),
 		Counts:      ReadCounts(tx),
 		Observers:   ReadObservers(tx, all),
-		Problems:    foldProblems(problems, most),
-		Unreachable: list(statusUnreachableSQL, OfMachine, problemkind.Unreachable),
-		Attention:   list(statusAttentionSQL, OfUnit, problemkind.All...),
-		Behind:      list(statusBehindSQL, OfApplication, problemkind.Behind),
-		Unhealthy:   list(statusUnhealthySQL, OfApplication, problemkind.Unhealthy),
-		FailedSyncs: list(statusFailedSyncsSQL, OfApplication, problemkind.FailedSync),
+		Problems:    foldProblems(problems, limit),
+		Unreachable: listUnreachable(tx, problems, limit),
+		Attention:   listAttention(tx, problems, limit),
+		Behind:      listBehind(problems, limit),
+		Unhealthy:   listUnhealthy(problems, apps, limit),
+		FailedSyncs: listFailedSyncs(problems, apps, limit),
 		Shipped:     List{len(shipped), shipped},
 	}
-	status.Problems.findApplications(tx)
-	return status
 }
 
-// subjectsOf lists those of the problems of some kinds, in JSON.
-func subjectsOf(problems []Problem, of SubjectType, kinds []problemkind.Kind) string {
-	var subjects []string
-	for _, problem := range problems {
-		if problem.SubjectType == of && slices.Contains(kinds, problem.Kind) {
-			subjects = append(subjects, problem.Subject)
-		}
-	}
-	return txn.JSON(subjects)
-}
-
-func (p *Problems) findApplications(tx *txn.Tx) {
-	const query = `SELECT key FROM application WHERE name = ? AND cluster || '/' || namespace || '/' || name = ?`
-	for _, group := range p.Kinds {
-		for i, root := range group.Items {
-			if root.SubjectType == OfApplication {
-				group.Items[i].App = txn.One[int64](tx.Query(query, path.Base(root.Subject), root.Subject))
-			}
-		}
-	}
-}
-
-// readCountedList reads items that each say how many there are in all.
-func readCountedList(query txn.Query) List {
-	type countedItem struct {
-		Item
-		Total int
-	}
-	list := List{Items: []Item{}}
-	for row := range txn.Rows[countedItem](query) {
-		list.Items = append(list.Items, row.Item)
-		list.Total = row.Total
-	}
-	return list
-}
-
-func readShipped(tx *txn.Tx, most int) []Item {
+func readShipped(tx *db.Tx, limit int) []Item {
 	type deploy struct {
 		Item
 		Revision    string
 		InitiatedBy *string
 	}
 	items := []Item{}
-	for d := range txn.Rows[deploy](tx.Query(statusShippedSQL, most)) {
+	for d := range db.Rows[deploy](tx.Query(statusShippedSQL, limit)) {
 		detail := shortIfOneCommit(d.Revision)
 		if d.InitiatedBy != nil {
 			detail += " by " + *d.InitiatedBy
@@ -142,10 +87,10 @@ func shortIfOneCommit(revision string) string {
 	if strings.Contains(revision, ",") {
 		return revision
 	}
-	return ledger.Short(revision)
+	return checkout.Short(revision)
 }
 
 // HoldsManifest reports whether a manifest was ever loaded into the store.
-func HoldsManifest(tx *txn.Tx) bool {
+func HoldsManifest(tx *db.Tx) bool {
 	return tx.Query(`SELECT 1 FROM project WHERE manifest IS NOT NULL`).Exists()
 }

@@ -1,30 +1,23 @@
 package report
 
 import (
-	_ "embed"
+	"slices"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/resource"
 )
 
-var (
-	//go:embed sql/count_machines.sql
-	countMachinesSQL string
-	//go:embed sql/count_applications.sql
-	countApplicationsSQL string
-	//go:embed sql/count_conditions.sql
-	countConditionsSQL string
-	//go:embed sql/count_verdicts.sql
-	countVerdictsSQL string
-)
+// unseenCondition is what the status counts a unit as that was current, and can't be seen now.
+const unseenCondition ledger.Condition = "unseen"
 
-// Conditions and Verdicts are in the order that they are shown.
+// Conditions, CountedConditions and Verdicts are in the order that they are shown.
 var (
 	Conditions = []ledger.Condition{
-		ledger.Failed, ledger.Drifted, ledger.Changed, ledger.Undeployed, ledger.Ghost, ledger.Current,
+		ledger.Failed, ledger.Drifted, ledger.Changed, ledger.Undeployed, ledger.Ghost, ledger.Applying, ledger.Current,
 	}
-	Verdicts = []resource.Verdict{resource.Fail, resource.Unknown, resource.Pass}
+	CountedConditions = append(slices.Clone(Conditions), unseenCondition)
+	Verdicts          = []resource.Verdict{resource.Fail, resource.Unknown, resource.Pass}
 )
 
 // Counts are the numbers of the status.
@@ -57,15 +50,31 @@ type Applications struct {
 	Behind  int `json:"behind"`
 }
 
+// A machine that has never been tried is neither reachable nor unreachable.
+const countMachinesSQL = `
+	SELECT count(*)           AS total,
+	       sum(reachable)     AS reachable,
+	       sum(NOT reachable) AS unreachable
+	FROM machines`
+
+// The applications that aren't gone.
+const countApplicationsSQL = `
+	SELECT count(*)                AS total,
+	       sum(sync = 'Synced')    AS synced,
+	       sum(health = 'Healthy') AS healthy,
+	       sum(behind)             AS behind
+	FROM application
+	WHERE gone_at IS NULL`
+
 // ReadCounts reads only the numbers.
-func ReadCounts(tx *txn.Tx) Counts {
+func ReadCounts(tx *db.Tx) Counts {
 	counts := Counts{
-		Machines:     txn.One[Machines](tx.Query(countMachinesSQL)),
+		Machines:     db.One[Machines](tx.Query(countMachinesSQL)),
 		Conditions:   countConditions(tx),
 		Verdicts:     countVerdicts(tx),
-		Applications: txn.One[Applications](tx.Query(countApplicationsSQL)),
+		Applications: db.One[Applications](tx.Query(countApplicationsSQL)),
 	}
-	counts.NeverPassed = txn.One[int](tx.Query(`
+	counts.NeverPassed = db.One[int](tx.Query(`
 		SELECT count(*) FROM state CROSS JOIN instance ON key = instance WHERE condition = 'undeployed' AND assertion`))
 	for _, count := range counts.Conditions {
 		counts.Units += count
@@ -73,22 +82,46 @@ func ReadCounts(tx *txn.Tx) Counts {
 	return counts
 }
 
-func countConditions(tx *txn.Tx) map[ledger.Condition]int {
-	type row struct{ Failed, Drifted, Changed, Undeployed, Ghost, Current int }
-	units := txn.One[row](tx.Query(countConditionsSQL))
+// Units by condition, in one pass. GROUP BY would sort every row.
+const countConditionsSQL = `
+	SELECT count(*) FILTER (WHERE condition = 'failed')     AS failed,
+	       count(*) FILTER (WHERE condition = 'drifted')    AS drifted,
+	       count(*) FILTER (WHERE condition = 'changed')    AS changed,
+	       count(*) FILTER (WHERE condition = 'undeployed') AS undeployed,
+	       count(*) FILTER (WHERE condition = 'ghost')      AS ghost,
+	       count(*) FILTER (WHERE condition = 'applying')   AS applying,
+	       count(*) FILTER (WHERE condition = 'current')    AS "current"
+	FROM internal_shown_state`
+
+func countConditions(tx *db.Tx) map[ledger.Condition]int {
+	type row struct{ Failed, Drifted, Changed, Undeployed, Ghost, Applying, Current int }
+	units := db.One[row](tx.Query(countConditionsSQL))
+	unseen := db.One[int](tx.Query(`
+		SELECT count(*) FROM internal_unit_gaps
+		WHERE gap IS NOT NULL AND (SELECT condition FROM internal_shown_state WHERE instance = key) = 'current'`))
 	return map[ledger.Condition]int{
 		ledger.Failed:     units.Failed,
 		ledger.Drifted:    units.Drifted,
 		ledger.Changed:    units.Changed,
 		ledger.Undeployed: units.Undeployed,
 		ledger.Ghost:      units.Ghost,
-		ledger.Current:    units.Current,
+		ledger.Applying:   units.Applying,
+		ledger.Current:    units.Current - unseen,
+		unseenCondition:   unseen,
 	}
 }
 
-func countVerdicts(tx *txn.Tx) map[resource.Verdict]int {
+// Units by the verdict that still speaks of them, in one pass. GROUP BY would sort every row.
+const countVerdictsSQL = `
+	SELECT count(*) FILTER (WHERE verdict = 'fail')    AS "fail",
+	       count(*) FILTER (WHERE verdict = 'unknown') AS unknown,
+	       count(*) FILTER (WHERE verdict = 'pass')    AS pass
+	FROM verdict
+	WHERE void IS NULL`
+
+func countVerdicts(tx *db.Tx) map[resource.Verdict]int {
 	type row struct{ Fail, Unknown, Pass int }
-	units := txn.One[row](tx.Query(countVerdictsSQL))
+	units := db.One[row](tx.Query(countVerdictsSQL))
 	return map[resource.Verdict]int{
 		resource.Fail:    units.Fail,
 		resource.Unknown: units.Unknown,

@@ -2,33 +2,25 @@ package report
 
 import (
 	"database/sql"
-	_ "embed"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 )
 
-var (
-	//go:embed sql/last_runs_of_kind.sql
-	lastRunsOfKindSQL string
-	//go:embed sql/last_runs_of_subject.sql
-	lastRunsOfSubjectSQL string
-)
-
-// defaultPatience is for an observer whose last runs show no habit.
-const defaultPatience = 24 * time.Hour
+// defaultMaxAge is for an observer whose last runs show no regular interval.
+const defaultMaxAge = 24 * time.Hour
 
 // An Observer is how fresh one subject of an observer is: the hosts, or a cluster.
 type Observer struct {
-	Kind        string             `json:"kind"`
-	Subject     string             `json:"subject"`
-	Outcome     *observers.Outcome `json:"outcome"` // nil if it has never run
-	Detail      *string            `json:"detail"`
-	LastRun     *string            `json:"last_run"`
-	LastSuccess *string            `json:"last_success"`
-	Quiet       bool               `json:"quiet"`
+	Kind        string          `json:"kind"`
+	Subject     string          `json:"subject"`
+	Outcome     *ledger.Outcome `json:"outcome"` // nil if it has never run
+	Detail      *string         `json:"detail"`
+	LastRun     *string         `json:"last_run"`
+	LastSuccess *string         `json:"last_success"`
+	Quiet       bool            `json:"quiet"`
 
 	Name string `json:"name"` // for people: "hosts", or "cluster NAME"
 
@@ -38,16 +30,14 @@ type Observer struct {
 
 // Up reports whether its last run saw all that it looked at.
 func (o Observer) Up() bool {
-	return o.Outcome != nil && (*o.Outcome == observers.OutcomeOK || *o.Outcome == observers.OutcomeAbsent)
+	return o.Outcome != nil && (*o.Outcome == ledger.OutcomeOK || *o.Outcome == ledger.OutcomeAbsent)
 }
 
 // ReadObservers reads how fresh each subject of each observer is.
-func ReadObservers(tx *txn.Tx, all []observers.Observer) []Observer {
+func ReadObservers(tx *db.Tx, all []observers.Observer) []Observer {
 	found := []Observer{}
 	for _, observer := range all {
-		subjects, err := observer.Subjects(tx.SQL())
-		tx.Fail(err)
-		for _, subject := range subjects {
+		for _, subject := range observer.Subjects(tx) {
 			found = append(found, readObserver(tx, observer.Traits(), subject))
 		}
 	}
@@ -55,27 +45,48 @@ func ReadObservers(tx *txn.Tx, all []observers.Observer) []Observer {
 }
 
 type endedRun struct {
-	Outcome    observers.Outcome
+	Outcome    ledger.Outcome
 	Detail     *string
 	FinishedAt string
-	Patience   int64 // in seconds
+	MaxAge     int64 // in seconds
 	Partial    bool
 }
 
-func readObserver(tx *txn.Tx, traits observers.Traits, subject string) Observer {
+// The last runs of one kind that have ended, whatever their subjects.
+// The + keeps SQLite off the index by subject, after which it would have to sort every run of the kind.
+const lastRunsOfKindSQL = `
+	SELECT outcome, detail, finished_at, max_age, partial
+	FROM run
+	WHERE +kind = :kind
+	  AND outcome IS NOT NULL
+	  AND (outcome IN ('ok', 'absent') AND NOT partial OR NOT :only_successes)
+	ORDER BY key DESC
+	LIMIT :limit`
+
+// The last runs of one kind on one subject that have ended.
+const lastRunsOfSubjectSQL = `
+	SELECT outcome, detail, finished_at, max_age, partial
+	FROM run
+	WHERE kind = :kind AND subject = :subject
+	  AND outcome IS NOT NULL
+	  AND (outcome IN ('ok', 'absent') AND NOT partial OR NOT :only_successes)
+	ORDER BY key DESC
+	LIMIT :limit`
+
+func readObserver(tx *db.Tx, traits observers.Traits, subject string) Observer {
 	o := Observer{Kind: traits.Kind, Subject: subject, Name: traits.Kind}
 	lastRunsSQL := lastRunsOfKindSQL
 	if traits.BySubject {
 		o.Name = traits.Noun + " " + subject
 		lastRunsSQL = lastRunsOfSubjectSQL
 	}
-	lastRuns := func(most int, onlySuccesses bool) txn.Query {
+	lastRuns := func(limit int, onlySuccesses bool) db.Query {
 		return tx.Query(lastRunsSQL, sql.Named("kind", o.Kind), sql.Named("subject", subject),
-			sql.Named("only_successes", onlySuccesses), sql.Named("most", most))
+			sql.Named("only_successes", onlySuccesses), sql.Named("limit", limit))
 	}
 
-	const enoughForAHabit = 12
-	runs := txn.All[endedRun](lastRuns(enoughForAHabit, false))
+	const maxRuns = 12
+	runs := db.All[endedRun](lastRuns(maxRuns, false))
 	if len(runs) == 0 {
 		return o
 	}
@@ -83,38 +94,35 @@ func readObserver(tx *txn.Tx, traits observers.Traits, subject string) Observer 
 	o.Outcome = &last.Outcome
 	o.Detail = last.Detail
 	o.LastRun = &last.FinishedAt
-	o.Quiet = Between(last.FinishedAt, tx.Now) > patience(runs)
+	o.Quiet = ledger.Between(last.FinishedAt, tx.Now) > maxAge(runs)
 	if last.Partial && o.Up() {
 		if !anyIsUnseen(tx, traits, subject) { // runs over the other parts have seen the rest since
 			o.LastSuccess = o.LastRun
 			return o
 		}
 		o.Partial = true
-		o.Outcome = new(observers.OutcomeUnknown)
+		o.Outcome = new(ledger.OutcomeUnknown)
 		o.Detail = new("it looked at a part, and some of the rest is unseen")
 	}
-	if success, found := txn.First[endedRun](lastRuns(1, true)); found {
+	if success, found := db.First[endedRun](lastRuns(1, true)); found {
 		o.LastSuccess = &success.FinishedAt
 	}
 	return o
 }
 
-func anyIsUnseen(tx *txn.Tx, traits observers.Traits, subject string) bool {
+func anyIsUnseen(tx *db.Tx, traits observers.Traits, subject string) bool {
 	const query = `
 		SELECT 1 FROM problems
 		WHERE unseen AND iif(?, cluster = ?, machine IS NOT NULL) AND (subject_type = 'facts') = (? = 'facts')`
 	return tx.Query(query, traits.BySubject, subject, traits.Kind).Exists()
 }
 
-// patience is how long an observer may stay silent, by the latest run that knew.
-func patience(newestFirst []endedRun) time.Duration {
+// maxAge is how long an observer may stay silent, by the latest run that stored such a limit.
+func maxAge(newestFirst []endedRun) time.Duration {
 	for _, run := range newestFirst {
-		if run.Patience > 0 {
-			return time.Duration(run.Patience) * time.Second
+		if run.MaxAge > 0 {
+			return time.Duration(run.MaxAge) * time.Second
 		}
 	}
-	return defaultPatience
+	return defaultMaxAge
 }
-
-// Between is the time from one of the store's times to another.
-func Between(from, to string) time.Duration { return ledger.Between(from, to) }

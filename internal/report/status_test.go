@@ -5,20 +5,21 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd"
 	"github.com/state/state/observers/host"
 )
 
-func statusOf(t *testing.T, p *fixture.Project, most int) *report.Status {
+func statusOf(t *testing.T, p *fixture.Project, limit int) *report.Status {
 	t.Helper()
 	all := []observers.Observer{host.Observer{}, cd.Observer{}}
-	status, err := txn.Get(t.Context(), p.Store, func(tx *txn.Tx) *report.Status {
-		return report.ReadStatus(tx, all, report.ReadProblems(tx), most)
+	status, err := db.Get(t.Context(), p.Store, func(tx *db.Tx) *report.Status {
+		return report.ReadStatus(tx, all, report.ReadProblems(tx), limit)
 	})
 	testbed.Must(t, err)
 	return status
@@ -45,17 +46,17 @@ resources:
 `)
 	p.Write("switch", "on")
 	p.Observe()
-	turn(p, "off")
+	setSwitch(p, "off")
 	p.Record("failed", "went-wrong")
 
 	status := statusOf(t, p, 2)
 	wantPrinted(t, "machines", status.Machines, "{2 1 1}")
 	wantPrinted(t, "units", status.Units, "5")
 	wantPrinted(t, "conditions", status.Conditions,
-		"map[changed:0 current:1 drifted:1 failed:1 ghost:0 undeployed:2]")
+		"map[applying:0 changed:0 current:1 drifted:1 failed:1 ghost:0 undeployed:2 unseen:0]")
 	wantPrinted(t, "verdicts", status.Verdicts, "map[fail:2 pass:1 unknown:1]")
 	wantPrinted(t, "unreachable", statesIn(status.Unreachable), "1 [down:unreachable]")
-	// The unit that is out of sight is told by its machine.
+	// The unit that is out of sight is listed under its machine.
 	wantPrinted(t, "attention", statesIn(status.Attention), "3 [went-wrong@localhost:failed slipped@localhost:drifted]")
 }
 
@@ -77,21 +78,21 @@ func TestStatusListsApplications(t *testing.T) {
 	wantPrinted(t, "shipped", detailsIn(status.Shipped), "[v2 v1 aaaaaaaa by ann]")
 }
 
-func TestAnObserverGoesQuietByItsOwnHabit(t *testing.T) {
+func TestAnObserverGoesQuietByItsOwnInterval(t *testing.T) {
 	for name, c := range map[string]struct {
-		runs            int
-		every, patience time.Duration
+		runs          int
+		every, maxAge time.Duration
 	}{
-		"three intervals":      {runs: 4, every: time.Hour, patience: 3 * time.Hour},
-		"at least ten minutes": {runs: 4, every: time.Minute, patience: 10 * time.Minute},
-		"a day with no habit":  {runs: 3, every: time.Minute, patience: 24 * time.Hour},
+		"three intervals":        {runs: 4, every: time.Hour, maxAge: 3 * time.Hour},
+		"at least ten minutes":   {runs: 4, every: time.Minute, maxAge: 10 * time.Minute},
+		"a day with no interval": {runs: 3, every: time.Minute, maxAge: 24 * time.Hour},
 	} {
 		p := fixture.New(t)
 		for range c.runs {
 			p.Later(c.every)
 			p.See("prod")
 		}
-		p.Later(c.patience)
+		p.Later(c.maxAge)
 		wantPrinted(t, name+", at the limit", statusOf(t, p, 1).Observers[0].Quiet, "false")
 		p.Later(time.Second)
 		wantPrinted(t, name+", past it", statusOf(t, p, 1).Observers[0].Quiet, "true")
@@ -105,9 +106,11 @@ func TestFreshnessIsPerClusterAndKeepsTheLastSuccess(t *testing.T) {
 	p.Later(time.Minute)
 	p.See("us")
 	p.Later(time.Minute)
-	run, err := observers.Begin(t.Context(), p.Store, "cd", "eu")
-	testbed.Must(t, err)
-	testbed.Must(t, run.Finish(t.Context(), observers.Unknown, "refused", nil))
+	options := ledger.RunOptions{Kind: "cd", Subject: "eu"}
+	testbed.Must(t, ledger.WithRun(t.Context(), p.Store, options, func(run *ledger.Run) error {
+		run.Outcome, run.Detail = ledger.OutcomeUnknown, "refused"
+		return nil
+	}))
 
 	got := pluck(statusOf(t, p, 1).Observers, func(o report.Observer) string {
 		if o.LastRun == nil {

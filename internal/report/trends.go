@@ -1,11 +1,14 @@
 package report
 
 import (
+	"database/sql"
 	_ "embed" // for the SQL
 	"slices"
 	"time"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/queries/gate"
 )
 
 //go:embed sql/trouble_spans.sql
@@ -30,22 +33,24 @@ type Series []Point
 
 // A Point is one period. Its value is nil where nothing is known of that.
 type Point struct {
-	Start time.Time
-	Value *float64
+	Start  time.Time
+	Value  *float64
+	HasGap bool // some of it wasn't watched, so a value is only the least that it can have been
 }
 
 // ReadTrends reads the last twelve weeks of deploys, and the last two of trouble.
-func ReadTrends(tx *txn.Tx) *Trends {
+func ReadTrends(tx *db.Tx) *Trends {
 	now, _ := time.Parse(time.RFC3339, tx.Now)
 	t := &Trends{}
-	t.readWeeks(tx, now.Truncate(7*day).Add(-(weeksOfTrend-1)*7*day)) // Go's time begins on a Monday
-	t.readDays(tx, now.Truncate(day).Add(-(daysOfTrend-1)*day))
+	clusters := readCoverage(tx, ledger.OfCluster, `subject = cluster`)
+	t.readWeeks(tx, clusters, now.Truncate(7*day).Add(-(weeksOfTrend-1)*7*day)) // Go's time begins on a Monday
+	t.readDays(tx, clusters, now.Truncate(day).Add(-(daysOfTrend-1)*day))
 	return t
 }
 
-func spelt(at time.Time) string { return at.Format(time.RFC3339) }
+func formatTime(at time.Time) string { return at.Format(time.RFC3339) }
 
-func (t *Trends) readWeeks(tx *txn.Tx, first time.Time) {
+func (t *Trends) readWeeks(tx *db.Tx, clusters stretches, first time.Time) {
 	const (
 		deploys = `SELECT count(*) FROM deploy WHERE deployed_at >= ? AND deployed_at < ?`
 		failed  = `
@@ -55,61 +60,83 @@ func (t *Trends) readWeeks(tx *txn.Tx, first time.Time) {
 			SELECT max(0, unixepoch(s.deployed_at) - unixepoch(c.committed_at)) / 3600.0
 			FROM shipment s CROSS JOIN git_commit c USING (revision) WHERE s.deployed_at >= ? AND s.deployed_at < ?`
 	)
-	firstDeploy := txn.One[string](tx.Query(`SELECT coalesce(min(deployed_at), '9999') FROM deploy`))
-	firstSync := txn.One[string](tx.Query(`SELECT coalesce(min(started_at), '9999') FROM sync`))
+	syncGaps := gapsOfClusters(clusters)
+	deployGaps := readDeployGaps(tx, clusters, formatTime(first))
+	watched := clusters.seen()
 	for week := range weeksOfTrend {
 		start := first.Add(time.Duration(week) * 7 * day)
-		from, to := spelt(start), spelt(start.Add(7*day))
-		t.Deploys.add(start, txn.One[float64](tx.Query(deploys, from, to)), firstDeploy < to)
-		t.FailedSyncs.add(start, txn.One[float64](tx.Query(failed, from, to)), firstSync < to)
-		hours := txn.All[float64](tx.Query(leadHours, from, to))
-		t.LeadHours.add(start, median(hours), len(hours) > 0)
+		w := Window{From: formatTime(start), To: formatTime(start.Add(7 * day))}
+		lacksDeploys := deployGaps.overlap(w)
+		var count float64
+		// What CD happened to keep of an unwatched week would draw a false trend.
+		if !lacksDeploys || watched.overlap(w) {
+			count = db.One[float64](tx.Query(deploys, w.From, w.To))
+		}
+		t.Deploys.addCount(start, count, lacksDeploys)
+		t.FailedSyncs.addCount(start, db.One[float64](tx.Query(failed, w.From, w.To)), syncGaps.overlap(w))
+		lead := Point{Start: start, HasGap: lacksDeploys}
+		if hours := db.All[float64](tx.Query(leadHours, w.From, w.To)); len(hours) > 0 && !lacksDeploys {
+			lead.Value = new(median(hours))
+		}
+		t.LeadHours = append(t.LeadHours, lead)
 	}
-	t.MissedDeploys = txn.One[int](tx.Query(`SELECT sum(missed) FROM deploy_gap WHERE not_after >= ?`, spelt(first)))
+	const missed = `SELECT sum(missed) FROM deploy_gap WHERE not_after >= ?`
+	t.MissedDeploys = db.One[int](tx.Query(missed, formatTime(first)))
 }
 
-func (s *Series) add(start time.Time, value float64, isKnown bool) {
-	point := Point{Start: start}
-	if isKnown {
-		point.Value = &value
+// gapsOfClusters is when any of them was out of sight, or when there was none.
+func gapsOfClusters(clusters stretches) stretches {
+	return slices.Concat(clusters.gaps(), clusters.beforeFirstPolls(), clusters.complement())
+}
+
+// readDeployGaps has no outage that has ended, since CD then tells of the deploys that it made meanwhile.
+func readDeployGaps(tx *db.Tx, clusters stretches, since string) stretches {
+	lost := db.All[Stretch](tx.Query(`SELECT since, until FROM (`+gate.DeployGapsSQL()+"\n)",
+		sql.Named("since", since), sql.Named("until", endOfTime)))
+	known := clusters.seen()
+	if first := db.One[string](tx.Query(`SELECT min(deployed_at) FROM deploy`)); first != "" {
+		firstWeek, _ := time.Parse(time.RFC3339, first)
+		known = append(known, Stretch{Since: formatTime(firstWeek.Truncate(7 * day))})
+	}
+	lasting := clusters.gaps().where(func(s Stretch) bool { return s.Until == "" })
+	return slices.Concat(lost, lasting, known.complement())
+}
+
+// addCount gives no value to a period with a gap in which nothing was found, which must not read as one with nothing.
+func (s *Series) addCount(start time.Time, count float64, hasGap bool) {
+	point := Point{Start: start, HasGap: hasGap}
+	if count > 0 || !hasGap {
+		point.Value = &count
 	}
 	*s = append(*s, point)
 }
 
 func median(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
 	slices.Sort(values)
 	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
-// readDays has no figure for a day on which nothing looked, which must not read as a day without trouble.
-func (t *Trends) readDays(tx *txn.Tx, first time.Time) {
+func (t *Trends) readDays(tx *db.Tx, clusters stretches, first time.Time) {
 	type span struct{ Trouble, Subject, FirstSeen, LastSeen string }
-	spans := txn.All[span](tx.Query(troubleSpansSQL, spelt(first)))
-	type look struct{ Kind, FirstSeen, LastSeen string }
-	looks := txn.All[look](tx.Query(`
-		SELECT kind, min(started_at) AS first_seen, max(coalesce(finished_at, started_at)) AS last_seen FROM run
-		WHERE coalesce(finished_at, started_at) >= ? AND (kind = 'hosts' OR kind = 'cd' AND outcome = 'ok')
-		GROUP BY kind, date(started_at)`, spelt(first)))
+	spans := db.All[span](tx.Query(troubleSpansSQL, formatTime(first)))
+	machines := readCoverage(tx, ledger.OfChecks, `subject = machine AND coalesce(until, ?1) >= ?1`, formatTime(first))
+	// A new unit waits a moment for its first check, and that takes nothing from the day.
+	gaps := machines.gaps().where(func(s Stretch) bool { return s.Reason != reasonNotYetObserved })
+	gaps = append(gaps, machines.where(Stretch.wasTried).complement()...)
+	untried := gaps.where(func(s Stretch) bool { return !s.wasTried() })
+	clusterGaps := gapsOfClusters(clusters)
 	for i := range daysOfTrend {
 		start := first.Add(time.Duration(i) * day)
-		from, to := spelt(start), spelt(start.Add(day))
+		from, to := formatTime(start), formatTime(start.Add(day))
 		subjects := map[string]map[string]bool{"fail": {}, "unknown": {}, "unhealthy": {}}
 		for _, s := range spans {
 			if s.FirstSeen < to && s.LastSeen >= from {
 				subjects[s.Trouble][s.Subject] = true
 			}
 		}
-		add := func(series *Series, trouble, kind string) {
-			looked := slices.ContainsFunc(looks, func(l look) bool {
-				return l.Kind == kind && l.FirstSeen < to && l.LastSeen >= from
-			})
-			series.add(start, float64(len(subjects[trouble])), looked || len(subjects[trouble]) > 0)
-		}
-		add(&t.FailingUnits, "fail", "hosts")
-		add(&t.UnseenUnits, "unknown", "hosts")
-		add(&t.UnhealthyApps, "unhealthy", "cd")
+		w := Window{From: from, To: to}
+		t.FailingUnits.addCount(start, float64(len(subjects["fail"])), gaps.overlap(w))
+		t.UnseenUnits.addCount(start, float64(len(subjects["unknown"])), untried.overlap(w))
+		t.UnhealthyApps.addCount(start, float64(len(subjects["unhealthy"])), clusterGaps.overlap(w))
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/planner"
 )
 
@@ -17,7 +17,7 @@ func TestAUnitShowsItsEditsAndWhatItInherits(t *testing.T) {
 	p := newFleet(t)
 	p.Record("deployed", "*")
 	p.Load(strings.Replace(fleetManifest, "content: a", "content: b", 1))
-	inSnapshot(t, p, func(tx *txn.Tx) {
+	inSnapshot(t, p, func(tx *db.Tx) {
 		site, err := report.ReadUnit(tx, "edge/site@web1")
 		testbed.Must(t, err)
 		wantPrinted(t, "the file", []any{site.Type, site.Condition, *site.Origin}, "[file changed recorded]")
@@ -34,7 +34,7 @@ func TestAUnitShowsItsEditsAndWhatItInherits(t *testing.T) {
 }
 
 func TestExplainTakesExactlyOneUnit(t *testing.T) {
-	inSnapshot(t, newFleet(t), func(tx *txn.Tx) {
+	inSnapshot(t, newFleet(t), func(tx *db.Tx) {
 		plan := planner.Options{Operation: planner.Update, Targets: []string{"edge/site@web1"}}
 		why, err := report.Explain(tx, "schema", plan)
 		testbed.Must(t, err)
@@ -70,16 +70,17 @@ func TestUnitsAreFilteredAndPaged(t *testing.T) {
 		{within: report.Range{Offset: 3, Size: 2}, want: "[[edge/site@web2 schema@db1] false]"},
 		{within: report.Range{Offset: 9, Size: 2}, want: "[[] false]"},
 	}
-	inSnapshot(t, p, func(tx *txn.Tx) {
+	inSnapshot(t, p, func(tx *db.Tx) {
 		for _, c := range cases {
-			page := boardOf(tx).ListUnits(c.filter, c.within)
-			ids := pluck(page.Rows, func(u *report.ListedUnit) string { return u.ID })
+			page, err := boardOf(tx).ListUnits(c.filter, c.within)
+			testbed.Must(t, err)
+			ids := pluck(page.Rows, func(u *report.ListedUnit) string { return u.ID.String() })
 			wantPrinted(t, "the list", []any{ids, page.More}, c.want)
 		}
 	})
 }
 
-func boardOf(tx *txn.Tx) *report.Board {
+func boardOf(tx *db.Tx) *report.Board {
 	problems := report.ReadProblems(tx)
 	return report.ReadBoard(tx, report.ReadStatus(tx, nil, problems, 1), problems)
 }
@@ -100,7 +101,7 @@ resources:
 	p.Observe()
 	p.Write("down", "")
 	p.Observe()
-	inSnapshot(t, p, func(tx *txn.Tx) {
+	inSnapshot(t, p, func(tx *db.Tx) {
 		board := boardOf(tx)
 		wantPrinted(t, "machines", board.MachineTally.Shares(), "[{unseen 1} {wrong 1} {right 2}]")
 		wantPrinted(t, "units", board.UnitTally.Shares(), "[{unseen 2} {wrong 1} {right 4}]")
@@ -129,7 +130,7 @@ resources:
 }
 
 func TestAUnitsHistoryStartsAtItsFirstVerdict(t *testing.T) {
-	inSnapshot(t, newFlippedCheck(t), func(tx *txn.Tx) {
+	inSnapshot(t, newFlippedCheck(t), func(tx *db.Tx) {
 		all := report.Range{Size: 9}
 		ranges := report.UnitRanges{Needs: all, NeededBy: all, Spans: all, Applies: all}
 		history, err := report.ReadUnitHistory(tx, "flag@localhost", "", ranges)
@@ -153,14 +154,17 @@ func TestAUnitsHistoryStartsAtItsFirstVerdict(t *testing.T) {
 }
 
 func TestChangesAreListedNewestFirst(t *testing.T) {
-	inSnapshot(t, newFlippedCheck(t), func(tx *txn.Tx) {
-		first := report.Range{Size: 1}
+	inSnapshot(t, newFlippedCheck(t), func(tx *db.Tx) {
+		first := report.ChangeRanges{Changes: report.Range{Size: 1}}
 		filter := report.ChangeFilter{SubjectHolds: " FLAG", Kind: "verdict"}
-		page := report.ListChanges(tx, filter, first, first).Changes
+		list, err := report.ListChanges(tx, filter, first)
+		testbed.Must(t, err)
+		page := list.Changes
 		changes := pluck(page.Rows, func(c report.Change) []string { return []string{*c.Old, *c.New, c.NotAfter} })
 		wantPrinted(t, "the latest", changes, "[[fail pass 2026-02-01T01:00:00Z]]")
 
-		page = report.ListChanges(tx, report.ChangeFilter{SubjectHolds: "after", Kind: "verdict"}, first, first).Changes
-		wantPrinted(t, "never checked", page, "{[] false 0}")
+		list, err = report.ListChanges(tx, report.ChangeFilter{SubjectHolds: "after", Kind: "verdict"}, first)
+		testbed.Must(t, err)
+		wantPrinted(t, "never checked", list.Changes, "{[] false 0}")
 	})
 }

@@ -3,24 +3,25 @@ package report
 import (
 	"slices"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
 )
 
-// MostWaits is how many of the steps that one waits for are found. One more tells that there are others.
-const MostWaits = 6
+// MaxWaits is how many of the steps that one waits for are found. One more is found to show that there are others.
+const MaxWaits = 6
 
 // A Waits finds the steps of a phase that others wait for, also through units that aren't in it.
 type Waits struct {
-	IsStep   map[string]bool // by id
-	Destroys bool            // so a step waits for what depends on it
+	IsStep   map[ledger.UnitID]bool // by id
+	Destroys bool                   // so a step waits for what depends on it
 
-	known map[string][]string
+	known map[ledger.UnitID][]ledger.UnitID
 }
 
 // Of returns the nearest steps that must end before a unit's begins.
-func (w *Waits) Of(tx *txn.Tx, id string) []string {
+func (w *Waits) Of(tx *db.Tx, id ledger.UnitID) []ledger.UnitID {
 	if w.known == nil {
-		w.known = map[string][]string{}
+		w.known = map[ledger.UnitID][]ledger.UnitID{}
 	}
 	if steps, isKnown := w.known[id]; isKnown {
 		return steps
@@ -30,8 +31,8 @@ func (w *Waits) Of(tx *txn.Tx, id string) []string {
 	if w.Destroys {
 		query = `SELECT id FROM edges WHERE needs = ?`
 	}
-	var steps []string
-	for _, other := range txn.All[string](tx.Query(query, id)) {
+	var steps []ledger.UnitID
+	for _, other := range db.All[ledger.UnitID](tx.Query(query, id)) {
 		if w.IsStep[other] {
 			steps = append(steps, other)
 		} else {
@@ -40,6 +41,6 @@ func (w *Waits) Of(tx *txn.Tx, id string) []string {
 	}
 	slices.Sort(steps)
 	steps = slices.Compact(steps)
-	w.known[id] = slices.Clone(steps[:min(len(steps), MostWaits+1)])
+	w.known[id] = slices.Clone(steps[:min(len(steps), MaxWaits+1)])
 	return w.known[id]
 }

@@ -1,9 +1,9 @@
 package report
 
 import (
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/planner"
 )
 
@@ -16,7 +16,7 @@ type Why struct {
 }
 
 // Explain says why the one unit that a target names is in a plan, or isn't.
-func Explain(tx *txn.Tx, target string, options planner.Options) (*Why, error) {
+func Explain(tx *db.Tx, target string, options planner.Options) (*Why, error) {
 	id, err := onlyUnit(tx, target)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func Explain(tx *txn.Tx, target string, options planner.Options) (*Why, error) {
 	if err != nil {
 		return nil, err
 	}
-	chain, err := planner.Why(tx.SQL(), id, options)
+	chain, err := planner.Why(tx, id.String(), options)
 	if err != nil {
 		return nil, err
 	}
@@ -33,13 +33,13 @@ func Explain(tx *txn.Tx, target string, options planner.Options) (*Why, error) {
 }
 
 // onlyUnit returns the id of the unit that a target names, and refuses a target that names none or several.
-func onlyUnit(tx *txn.Tx, target string) (string, error) {
+func onlyUnit(tx *db.Tx, target string) (ledger.UnitID, error) {
 	keys, err := ledger.Resolve(tx, []string{target})
 	if err != nil {
 		return "", err
 	}
 	const unitIDs = `SELECT id FROM instance WHERE is_unit AND key IN (SELECT value FROM json_each(?)) ORDER BY id`
-	ids := txn.All[string](tx.Query(unitIDs, txn.JSON(keys)))
+	ids := db.All[ledger.UnitID](tx.Query(unitIDs, db.JSON(keys)))
 	switch len(ids) {
 	case 0:
 		return "", refusal.Invalid.Errorf(

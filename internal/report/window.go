@@ -9,11 +9,11 @@ import (
 )
 
 const (
-	defaultSince   = "7d"
-	shortestWindow = time.Minute
+	defaultSince = "7d"
+	minWindow    = time.Minute
 )
 
-// A Window is the time that a history covers, in the store's spelling.
+// A Window is the time that a history covers, in the store's format.
 type Window struct{ From, To string }
 
 // windowOf runs from since, by default a week ago, until now.
@@ -27,8 +27,8 @@ func windowOf(since, earliest, now string) (Window, error) {
 	if first, err := time.Parse(time.RFC3339, earliest); err == nil && first.After(start) {
 		start = first
 	}
-	if end.Sub(start) < shortestWindow {
-		start = end.Add(-shortestWindow)
+	if end.Sub(start) < minWindow {
+		start = end.Add(-minWindow)
 	}
 	return Window{From: start.UTC().Format(time.RFC3339), To: now}, nil
 }

@@ -109,7 +109,7 @@ func quotingsOf(marked string, count int) []quoting {
 	return quotings
 }
 
-// noteQuoted tells of the text that stands directly in a node. What is nested in it, as in "$(…)", starts afresh.
+// noteQuoted records the text that stands directly in a node. What is nested in it, as in "$(…)", starts afresh.
 func noteQuoted(node syntax.Node, note func(string, quoting)) {
 	switch node := node.(type) {
 	case *syntax.Comment:

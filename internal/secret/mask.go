@@ -1,7 +1,10 @@
 package secret
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -48,6 +51,7 @@ func (v Values) forms() (forms, words []string) {
 		}
 		singleQuoted := strings.ReplaceAll(value, "'", `'\''`)
 		forms = append(forms, value, singleQuoted, octalEscaped(value), backslashEscaped(value))
+		forms = append(forms, encodings(value)...)
 		for _, piece := range piecesOf(value) {
 			if len(piece) >= shortestPiece {
 				forms = append(forms, piece, octalEscaped(piece))
@@ -57,6 +61,22 @@ func (v Values) forms() (forms, words []string) {
 		}
 	}
 	return forms, words
+}
+
+// encodings are the value in a URL, in hex, and in base64 wherever it starts within a longer text.
+func encodings(value string) []string {
+	if len(value) < shortestStretch {
+		return nil
+	}
+	forms := []string{
+		url.QueryEscape(value), url.PathEscape(value),
+		hex.EncodeToString([]byte(value)), base64.StdEncoding.EncodeToString([]byte(value)),
+	}
+	for skipped := range 3 {
+		rest := value[skipped:]
+		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(rest[:len(rest)/3*3])))
+	}
+	return forms
 }
 
 // piecesOf is what a shell or a tool may break a value into: its lines, and its words with their quotes or without.

@@ -67,3 +67,9 @@ func (v Values) lookUp(name string) (string, error) {
 	}
 	return value, nil
 }
+
+// Unset returns an error that names a secret which text refers to, and which has no value.
+func (v Values) Unset(text string) error {
+	_, err := v.Reveal(text)
+	return err
+}

@@ -45,7 +45,7 @@ func (s Selector) Admits(labels map[string]string) bool {
 	})
 }
 
-// JSON spells it for SQL.
+// JSON encodes it for SQL.
 func (s Selector) JSON() string {
 	text, _ := json.Marshal(s)
 	return string(text)

@@ -2,11 +2,14 @@ package service
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/apply"
+	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/observers"
 	"github.com/state/state/planner"
 )
 
@@ -27,7 +30,7 @@ type ApplyOptions struct {
 	// OnStep, if set, is called as each step starts and ends, one call at a time.
 	OnStep func(apply.Result)
 
-	// OnNotice, if set, is told why the apply is held up, between calls of OnStep.
+	// OnNotice, if set, is given why the apply is held up, between calls of OnStep.
 	OnNotice func(text string)
 }
 
@@ -38,18 +41,18 @@ type ApplyResult struct {
 	Summary  *apply.Summary
 	Warnings []string // those of the summary that the plan didn't have
 
-	refreshIncomplete bool
+	leftUnseen bool // some unit that the plan could select
 }
 
-// Standing is failed if a step failed, and unseen if only what couldn't be observed held one up.
-func (r *ApplyResult) Standing() Standing {
+// ExitStatus is failed if a step failed, and unseen if what couldn't be observed held one up or may hide one.
+func (r *ApplyResult) ExitStatus() ExitStatus {
 	if r.Preview != nil {
-		return Standing{Unseen: r.Preview.Standing().Unseen}
+		return ExitStatus{Unseen: r.Preview.ExitStatus().Unseen}
 	}
 	outcome := r.Summary.Outcome()
-	return Standing{
-		Failed: outcome == observers.OutcomeFailed,
-		Unseen: outcome == observers.OutcomeUnknown || r.refreshIncomplete,
+	return ExitStatus{
+		Failed: outcome == ledger.OutcomeFailed,
+		Unseen: outcome == ledger.OutcomeUnknown || r.leftUnseen,
 	}
 }
 
@@ -62,36 +65,52 @@ func (s *Service) Apply(ctx context.Context, options ApplyOptions) (*ApplyResult
 	if selection.Operation == planner.Preview {
 		return s.preview(ctx, options.PlanOptions)
 	}
-	tell, err := s.openAndTell(ctx, openOptions{durable: true})
-	defer tell()
-	if err != nil {
+	defer s.notifyAfterRun(ctx)
+	if err := s.openForRun(ctx, openOptions{durable: true}); err != nil {
 		return nil, err
 	}
 	onlyChecks := selection.Operation == planner.Refresh
 	if !onlyChecks {
-		lock, err := apply.Claim(s.store)
+		lock, err := s.lockForChanges(ctx)
 		if err != nil {
 			return nil, err
 		}
 		defer lock.Release()
 	}
-	incomplete, err := s.refresh(ctx, selection, options.PlanOptions)
-	if err != nil {
-		return nil, err
-	}
-	work, err := s.prepare(ctx, selection, options)
+	options.Refresh = options.Refresh && !onlyChecks // its steps are that
+	work, incomplete, err := s.refreshAndPrepare(ctx, selection, options)
 	if err != nil {
 		return nil, err
 	}
 	if err := options.confirm(work.Plan, !onlyChecks && len(work.Plan.Phases) > 0); err != nil {
 		return nil, err
 	}
-	summary, err := work.Run(ctx, options.tellOfStep)
+	summary, err := work.Run(ctx, options.reportStep)
 	if summary == nil {
 		return nil, err
 	}
+	mayHaveGaps := (incomplete || !options.Refresh) && work.Plan.Knowledge.Unseen > 0
+	if err == nil && ctx.Err() == nil && mayHaveGaps { // its steps may have closed them
+		incomplete, err = db.Get(ctx, s.store, work.Plan.StillUnseen)
+	}
 	newWarnings := summary.Warnings[len(work.Plan.Warnings):]
-	return &ApplyResult{Summary: summary, Warnings: newWarnings, refreshIncomplete: incomplete}, err
+	return &ApplyResult{Summary: summary, Warnings: newWarnings, leftUnseen: incomplete}, err
+}
+
+// lockForChanges makes this the store's one apply, if the project may be applied.
+func (s *Service) lockForChanges(ctx context.Context) (*db.Lock, error) {
+	if err := load.CheckPolicies(ctx, s.store); err != nil {
+		return nil, err
+	}
+	lock, err := apply.Lock(s.store)
+	if err != nil || s.manifestPath == "" {
+		return lock, err
+	}
+	if err := load.PlaceJournal(ctx, s.store, s.manifestPath); err != nil {
+		lock.Release()
+		return nil, err
+	}
+	return lock, nil
 }
 
 func (s *Service) preview(ctx context.Context, options PlanOptions) (*ApplyResult, error) {
@@ -103,29 +122,39 @@ func (s *Service) preview(ctx context.Context, options PlanOptions) (*ApplyResul
 	return &ApplyResult{Preview: preview}, nil
 }
 
+// refreshAndPrepare also reports whether the refresh left something unseen.
+func (s *Service) refreshAndPrepare(
+	ctx context.Context, selection planner.Options, options ApplyOptions,
+) (work *apply.Work, incomplete bool, err error) {
+	review, err := s.findReviewed(ctx, selection, options)
+	if err != nil {
+		return nil, false, err
+	}
+	if incomplete, err = s.refresh(ctx, selection, options.PlanOptions); err != nil {
+		return nil, false, err
+	}
+	if work, err = s.prepare(ctx, selection, options); err != nil {
+		return nil, false, err
+	}
+	return work, incomplete, review.admit(work)
+}
+
 func (s *Service) prepare(ctx context.Context, selection planner.Options, options ApplyOptions) (*apply.Work, error) {
 	work := apply.Options{
-		Plan:       selection,
-		Force:      options.Force,
-		Parallel:   options.Parallel,
-		Secrets:    s.config.Secrets,
-		Motive:     s.motive(ctx, options.Reason),
-		AllowOlder: options.AllowOlder,
-		Notice:     options.OnNotice,
-		Observer:   &applyObserver{service: s, parallel: options.Parallel},
+		Plan:         selection,
+		Force:        options.Force,
+		Parallel:     options.Parallel,
+		Secrets:      s.config.Secrets,
+		Checkout:     s.checkout(ctx),
+		ManifestName: filepath.Base(s.manifestPath),
+		Reason:       s.config.Secrets.Mask(options.Reason),
+		AllowOlder:   options.AllowOlder,
+		Notice:       options.OnNotice,
 	}
 	if options.Serial != nil {
 		work.Serial = *options.Serial
 	}
-	prepared, err := apply.Prepare(ctx, s.store, work)
-	if err != nil {
-		return nil, err
-	}
-	if digest := prepared.Plan.Digest; options.Expect != nil && strings.TrimSpace(*options.Expect) != digest {
-		return nil, refusal.Invalid.Errorf("nothing was applied: the plan is no longer the one that was expected, "+
-			"and now has the digest %s; review it with `state plan --diff`", digest)
-	}
-	return prepared, nil
+	return apply.Prepare(ctx, s.store, work)
 }
 
 func (o ApplyOptions) resolve() (planner.Options, error) {
@@ -147,7 +176,7 @@ func (o ApplyOptions) confirm(plan *planner.Plan, changes bool) error {
 	return o.Confirm(plan, changes)
 }
 
-func (o ApplyOptions) tellOfStep(step apply.Result) {
+func (o ApplyOptions) reportStep(step apply.Result) {
 	if o.OnStep != nil {
 		o.OnStep(step)
 	}

@@ -24,15 +24,11 @@ type ClusterChoice struct {
 	Git         bool
 	GitLocal    bool
 	StaleAfter  *time.Duration // nil leaves that to the manifest
-	RequireApps bool
+	RequireApps *bool          // likewise
 }
 
 func (s *Service) observerOf(choice ClusterChoice) cd.Observer {
 	return cd.Observer{Clusters: func(ctx context.Context) ([]cd.Cluster, error) { return s.clusters(ctx, choice) }}
-}
-
-func observerOfThese(clusters []cd.Cluster) cd.Observer {
-	return cd.Observer{Clusters: func(context.Context) ([]cd.Cluster, error) { return clusters, nil }}
 }
 
 func (s *Service) clusters(ctx context.Context, choice ClusterChoice) ([]cd.Cluster, error) {
@@ -100,7 +96,7 @@ func (c ClusterChoice) adjust(cluster *cd.Cluster) {
 	cluster.Git = cluster.Git || c.Git
 	cluster.GitLocal = cluster.GitLocal || c.GitLocal
 	cluster.StaleAfter = c.StaleAfter
-	cluster.RequireApps = c.RequireApps
+	cluster.RequireApps = cmp.Or(c.RequireApps, cluster.RequireApps)
 	if c.Namespaces != nil {
 		cluster.Namespaces = c.Namespaces
 	}

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/db"
+	"github.com/state/state/db/reader"
 	"github.com/state/state/queries"
+	"github.com/state/state/queries/runner"
 )
 
 // Environments are the applications that are in several, by the pairing of the saved query promotion.
@@ -32,14 +33,14 @@ func (s *Service) Environments(ctx context.Context, label string) (Environments,
 	if err != nil {
 		return Environments{}, err
 	}
-	session, err := s.OpenQuerySession(ctx, QuerySessionOptions{})
+	session, err := s.QuerySource().OpenSession(ctx, runner.SessionOptions{})
 	if err != nil {
 		return Environments{}, err
 	}
 	defer session.Close()
 	pairs := &pairSink{follows: map[string][]string{}}
 	noChanges := map[string]string{"label": label, "since": "9999-01-01"}
-	_, err = session.Query(ctx, QueryOptions{Query: promotion, Parameters: noChanges}, pairs)
+	_, err = session.Query(ctx, runner.Options{Query: promotion, Parameters: noChanges}, pairs)
 	return Environments{Stages: pairs.stages(), Apps: pairs.apps}, err
 }
 
@@ -55,7 +56,7 @@ func (p *pairSink) Columns(names []string) error {
 	return nil
 }
 
-func (p *pairSink) Row(values []db.Value) error {
+func (p *pairSink) Row(values []reader.Value) error {
 	text := func(column string) string { return string(values[slices.Index(p.columns, column)].Bytes) }
 	if len(p.apps) == 0 || p.apps[len(p.apps)-1].Name != text("app") {
 		p.apps = append(p.apps, StagedApp{Name: text("app"), ByStage: map[string][]Placement{}})

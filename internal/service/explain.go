@@ -3,8 +3,8 @@ package service
 import (
 	"context"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/txn"
 )
 
 // WhyOptions name a unit, and the plan that it may be in.
@@ -22,7 +22,7 @@ func (s *Service) Why(ctx context.Context, options WhyOptions) (*report.Why, err
 	if err := s.openProject(ctx); err != nil {
 		return nil, err
 	}
-	return findStored(ctx, s, func(tx *txn.Tx) (*report.Why, error) {
+	return findStored(ctx, s, func(tx *db.Tx) (*report.Why, error) {
 		return report.Explain(tx, options.Target, selection)
 	})
 }
@@ -38,7 +38,7 @@ func (s *Service) Graph(ctx context.Context, options GraphOptions) (*report.Grap
 	if err := s.openProject(ctx); err != nil {
 		return nil, err
 	}
-	return findStored(ctx, s, func(tx *txn.Tx) (*report.Graph, error) {
+	return findStored(ctx, s, func(tx *db.Tx) (*report.Graph, error) {
 		return report.ReadGraph(tx, options.Targets, options.Dependents)
 	})
 }

@@ -7,5 +7,5 @@ func (s *Service) AddObserver(observer observers.Observer) {
 	s.observers = append(s.observers, observer)
 }
 
-// ChosenClusters is what a choice comes to, without a look at any of them.
+// ChosenClusters is what a choice comes to, without polling any of them.
 var ChosenClusters = (*Service).clusters

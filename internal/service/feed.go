@@ -5,7 +5,6 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/txn"
 )
 
 // A changeFeed gives what runs find different, from when it was made on.
@@ -15,7 +14,7 @@ type changeFeed struct {
 }
 
 func newChangeFeed(ctx context.Context, store *db.Store) (*changeFeed, error) {
-	after, err := txn.Get(ctx, store, report.LastChange)
+	after, err := db.Get(ctx, store, report.LastChange)
 	return &changeFeed{store, after}, err
 }
 
@@ -23,7 +22,7 @@ func newChangeFeed(ctx context.Context, store *db.Store) (*changeFeed, error) {
 func (f *changeFeed) next(ctx context.Context, runs ...int64) ([]report.Change, error) {
 	var changes []report.Change
 	var last int64
-	err := txn.Read(ctx, f.store, func(tx *txn.Tx) error {
+	err := f.store.Read(ctx, func(tx *db.Tx) error {
 		changes = report.ChangesOf(tx, runs, f.after)
 		last = report.LastChange(tx)
 		return nil

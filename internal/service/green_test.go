@@ -13,6 +13,7 @@ import (
 	"github.com/state/state/internal/service"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
+	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd"
 	"github.com/state/state/observers/host"
 )
@@ -35,7 +36,7 @@ const day = 24 * time.Hour
 
 var machines = []string{"a", "b"}
 
-// A sight is the model's memory of the last look at one thing.
+// A sight is the model's memory of the last poll of one thing.
 type sight struct {
 	at           time.Time
 	seen, right  bool
@@ -53,18 +54,18 @@ type world struct {
 	cluster cd.Cluster
 	app     *testbed.App
 
-	sights       map[string]sight // by machine, and of the cluster
-	version      int
-	applyFailed  bool
-	began        time.Time
-	longestPause time.Duration // from the beginning to the last run: no habit can be slower than that
-	story        []string
+	sights      map[string]sight // by machine, and of the cluster
+	version     int
+	applyFailed bool
+	began       time.Time
+	maxPause    time.Duration // from the beginning to the last run: no schedule can be slower than that
+	story       []string
 }
 
 func TestRandomFaultsAreNeverGreen(t *testing.T) {
 	server := testbed.StartKube(t)
 	server.InstallCRD("argoproj.io", "Application")
-	ended := map[service.Standing]int{}
+	ended := map[service.ExitStatus]int{}
 	for seed := range fixture.Seeds(8) {
 		w := newWorld(t, server, seed)
 		for range 25 {
@@ -107,12 +108,12 @@ func (w *world) happen() {
 		{"all is mended", w.mend},
 		{"all is mended", w.mend},
 		{"a whole run", w.observeAll},
-		{"a run over " + machine, func() { w.observeHosts(host.Options{Machines: []string{machine}}) }},
+		{"a run over " + machine, func() { w.observeHosts(host.Observer{Machines: []string{machine}}) }},
 		{"an observer is killed", w.killObserver},
 		{"a watch stalls", w.stallWatch},
 		{"a run under a fast clock", w.observeUnderFastClock},
 		{"a minute passes", func() { w.Later(time.Minute) }},
-		{"days pass", func() { w.Later(min(4*w.longestPause, 90*day) + day + time.Hour) }},
+		{"days pass", func() { w.Later(min(4*w.maxPause, 90*day) + day + time.Hour) }},
 	}
 	event := events[w.random.IntN(len(events))]
 	w.story = append(w.story, event.name)
@@ -120,19 +121,19 @@ func (w *world) happen() {
 }
 
 // compare holds the status to the model both ways, since one that is never green would be safe too.
-func (w *world) compare() service.Standing {
+func (w *world) compare() service.ExitStatus {
 	mayBeGreen, mustBeGreen, mustBeUnseen := !w.applyFailed, !w.applyFailed, false
 	for _, s := range w.sights {
 		age := w.Now.Sub(s.at)
-		isOld := age > max(day, 3*w.longestPause)
+		isOld := age > max(day, 3*w.maxPause)
 		mayBeGreen = mayBeGreen && s.seen && s.right && !isOld
 		mustBeGreen = mustBeGreen && mayBeGreen && age < 10*time.Minute && !s.clockWasFast
 		mustBeUnseen = mustBeUnseen || !s.seen || isOld
 	}
-	status, err := w.service.Status(w.t.Context(), service.StatusOptions{Most: 1})
+	status, err := w.service.Status(w.t.Context(), service.StatusOptions{Limit: 1})
 	testbed.Must(w.t, err)
-	got := status.Standing()
-	isGreen := got == service.Standing{}
+	got := status.ExitStatus()
+	isGreen := got == service.ExitStatus{}
 	if isGreen && !mayBeGreen || !isGreen && mustBeGreen || mustBeUnseen && !got.Unseen {
 		w.t.Fatalf("%s\nthe model: %+v\nthe status: %+v\n%s",
 			strings.Join(w.story, "; "), w.sights, got, w.Query("table", "problems"))
@@ -144,7 +145,7 @@ func (w *world) has(name string) bool { return w.Read(name) != "(missing)" }
 
 func (w *world) remove(name string) { _ = os.Remove(w.Path(name)) }
 
-func (w *world) noteRun() { w.longestPause = w.Now.Sub(w.began) }
+func (w *world) noteRun() { w.maxPause = w.Now.Sub(w.began) }
 
 func (w *world) setHealth(health string) {
 	w.app.Health = health
@@ -179,7 +180,7 @@ func (w *world) applyEdit(fails bool) {
 }
 
 func (w *world) observeAll() {
-	w.observeHosts(host.Options{})
+	w.observeHosts(host.Observer{})
 	_, err := cd.Observe(w.t.Context(), w.Store, w.cluster)
 	testbed.Must(w.t, err)
 	w.sawCluster()
@@ -190,8 +191,8 @@ func (w *world) sawCluster() {
 	w.sights["cluster"] = sight{at: w.Now, seen: true, right: w.app.Health == "Healthy"}
 }
 
-func (w *world) observeHosts(options host.Options) {
-	report, err := host.Observe(w.t.Context(), w.Store, options)
+func (w *world) observeHosts(options host.Observer) {
+	report, err := options.Observe(w.t.Context(), w.Store, observers.Request{})
 	testbed.Must(w.t, err)
 	w.sawMachinesOf(report)
 }
@@ -209,7 +210,8 @@ func (w *world) sawMachinesOf(report *host.Report) {
 func (w *world) killObserver() {
 	ctx, kill := context.WithCancel(w.t.Context())
 	defer kill()
-	report, _ := host.Observe(ctx, w.Store, host.Options{Parallel: 1, Progress: func(int, int) { kill() }})
+	report, _ := host.Observer{}.Observe(ctx, w.Store,
+		observers.Request{Parallel: 1, Progress: func(int, int) { kill() }})
 	w.sawMachinesOf(report)
 }
 
@@ -228,8 +230,8 @@ func (w *world) stallWatch() {
 	w.proxy.Deaf.Store(true)
 	w.setHealth("Degraded")
 	w.Later(25 * time.Hour)
-	w.observeHosts(host.Options{})
-	if w.compare() == (service.Standing{}) {
+	w.observeHosts(host.Observer{})
+	if w.compare() == (service.ExitStatus{}) {
 		w.t.Fatalf("%s: green after a day of silence", strings.Join(w.story, "; "))
 	}
 	stop()

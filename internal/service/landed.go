@@ -6,16 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/selector"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd"
+	"github.com/state/state/observers/poll"
 )
 
-// The pause between two looks grows from the first of these to the second.
+// The pause between two polls grows from the first of these to the second.
 const (
-	firstLandedPause   = 250 * time.Millisecond
-	longestLandedPause = 10 * time.Second
+	firstLandedPause = 250 * time.Millisecond
+	maxLandedPause   = 10 * time.Second
 )
 
 // LandedOptions say which commit to look for, and where.
@@ -37,12 +39,12 @@ type LandedResult struct {
 	Applications []cd.Landing `json:"applications"`
 	Warnings     []string     `json:"warnings"`
 
-	Seen *Observation `json:"-"` // the last look
+	Seen *poll.Observation `json:"-"` // the last poll
 }
 
-// Standing has a commit that hasn't landed as found.
-func (r *LandedResult) Standing() Standing {
-	return Standing{Unseen: r.Landed == nil, Found: !r.hasLanded()}
+// ExitStatus has a commit that hasn't landed as found.
+func (r *LandedResult) ExitStatus() ExitStatus {
+	return ExitStatus{Unseen: r.Landed == nil, Found: !r.hasLanded()}
 }
 
 func (r *LandedResult) hasLanded() bool { return r.Landed != nil && *r.Landed }
@@ -88,7 +90,7 @@ func (s *Service) waitForCommit(
 	ctx context.Context, commit string, clusters []cd.Cluster, options LandedOptions,
 ) (*LandedResult, error) {
 	deadline := time.Now().Add(options.Wait)
-	for pause := firstLandedPause; ; pause = min(pause*3/2, longestLandedPause) {
+	for pause := firstLandedPause; ; pause = min(pause*3/2, maxLandedPause) {
 		result, err := s.lookForCommit(ctx, commit, clusters, options)
 		if err != nil {
 			return nil, err
@@ -104,8 +106,10 @@ func (s *Service) waitForCommit(
 		if options.OnWait != nil {
 			options.OnWait(result, left)
 		}
-		if !sleep(ctx, min(pause, left), nil) {
+		select {
+		case <-ctx.Done():
 			return nil, errInterrupted
+		case <-time.After(min(pause, left)):
 		}
 	}
 }
@@ -114,39 +118,34 @@ func (s *Service) waitForCommit(
 func (s *Service) lookForCommit(
 	ctx context.Context, commit string, clusters []cd.Cluster, options LandedOptions,
 ) (*LandedResult, error) {
-	seen, err := s.lookNow(ctx, LookOptions{}, observerOfThese(clusters))
+	seen, err := poll.Now(ctx, s.store, observers.Request{}, poll.Clusters(clusters))
 	if err != nil {
 		return nil, err
 	}
 	result := &LandedResult{Revision: commit, Applications: []cd.Landing{}, Warnings: []string{}, Seen: seen}
-	if seen.incomplete() {
+	if seen.Incomplete() {
 		return result, nil
 	}
 	for _, cluster := range seen.Clusters {
-		if cluster.Outcome == observers.Absent {
+		if cluster.Outcome == ledger.OutcomeAbsent {
 			s.warn("cluster " + cluster.Cluster + ": " + *cluster.Detail)
 		}
 	}
 	apps := cd.AppChoice{Names: options.Apps, Selector: options.Selector}
-	result.Applications, err = cd.LandedIn(ctx, s.store, commit, options.Repo, seen.Clusters, apps)
-	result.doubtStale(options.Clusters.StaleAfter != nil)
+	result.Applications, err = cd.Landed(ctx, s.store, commit, options.Repo, seen.Clusters, apps)
+	result.distrustStale()
 	result.Landed = landedInAll(result.Applications)
 	return result, err
 }
 
-// doubtStale warns of each stopped controller that an answer rests on. If refuses is set, that can't be told.
-func (r *LandedResult) doubtStale(refuses bool) {
+// distrustStale takes back each answer that rests on a stopped controller.
+func (r *LandedResult) distrustStale() {
 	for _, cluster := range r.Seen.Clusters {
-		isThere := func(landing cd.Landing) bool { return landing.Cluster == cluster.Cluster }
-		if cluster.StaleSince == nil || !slices.ContainsFunc(r.Applications, isThere) {
-			continue
-		}
-		doubt := "no app has been reconciled since " + *cluster.StaleSince
-		r.Warnings = append(r.Warnings, "cluster "+cluster.Cluster+" is stale: "+doubt+", so this answer may be old")
 		for i, landing := range r.Applications {
-			if refuses && isThere(landing) {
+			if cluster.StaleSince != nil && landing.Cluster == cluster.Cluster {
 				r.Applications[i].Landed = nil
-				r.Applications[i].Detail = "can't tell: " + doubt
+				r.Applications[i].Detail = "can't tell: no app has been reconciled since " + *cluster.StaleSince +
+					", so the cluster is stale"
 			}
 		}
 	}

@@ -3,16 +3,19 @@ package service
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/load"
 	"github.com/state/state/internal/manifest"
+	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/queries/policy"
 )
 
 // InitOptions say what to write, and where.
@@ -36,28 +39,29 @@ func Init(options InitOptions) (InitResult, error) {
 	if err != nil {
 		return InitResult{}, err
 	}
-	_, err = file.Write(options.Text)
+	// With a name from the start, the project's journals are found again after `git init` or a move of the folder.
+	_, err = fmt.Fprintf(file, "# Each host keeps a journal of applies under this name.\nname: project-%s\n\n%s",
+		strings.ToLower(rand.Text()[:8]), options.Text)
 	return InitResult{Manifest: path}, errors.Join(err, file.Close())
 }
 
 // LoadOptions say how to load.
 type LoadOptions struct {
 	DryRun bool
-	Rename bool // accept another project name
+	Rename bool // accept another project name, or another file
 	Strict bool // refuse what would load with a warning, or as unsupported
 }
 
-// A LoadResult says what a load did, in units.
-type LoadResult = load.Result
-
-// Load validates the manifest and stores it, whichever one the store held before.
-func (s *Service) Load(ctx context.Context, options LoadOptions) (LoadResult, error) {
+// Load validates the manifest and stores it. It may switch a named store to another checkout of the same manifest.
+func (s *Service) Load(ctx context.Context, options LoadOptions) (load.Result, error) {
 	if s.manifestPath == "" {
-		return LoadResult{}, errNoManifest
+		return load.Result{}, errNoManifest
 	}
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	loadOptions := load.Options{DryRun: options.DryRun, Rename: options.Rename, Strict: options.Strict}
+	loadOptions.NamedStore = s.config.DB != ""
+	loadOptions.ValidateQuery = policy.Validate
 	if options.DryRun && s.storeIsMissing() {
 		return s.loadIntoScratch(ctx, loadOptions)
 	}
@@ -65,22 +69,22 @@ func (s *Service) Load(ctx context.Context, options LoadOptions) (LoadResult, er
 	if err != nil || !result.Unchanged {
 		return result, err
 	}
-	result.Units, err = txn.Get(ctx, s.store, func(tx *txn.Tx) int {
-		return txn.One[int](tx.Query(`SELECT count(*) FROM state WHERE NOT ghost`))
+	result.Units, err = db.Get(ctx, s.store, func(tx *db.Tx) int {
+		return db.One[int](tx.Query(`SELECT count(*) FROM state WHERE NOT ghost`))
 	})
 	return result, err
 }
 
 // loadIntoScratch lets a dry run leave no store behind.
-func (s *Service) loadIntoScratch(ctx context.Context, options load.Options) (LoadResult, error) {
+func (s *Service) loadIntoScratch(ctx context.Context, options load.Options) (load.Result, error) {
 	dir, err := os.MkdirTemp("", "state-")
 	if err != nil {
-		return LoadResult{}, err
+		return load.Result{}, err
 	}
 	defer os.RemoveAll(dir)
 	scratch, err := db.Open(ctx, filepath.Join(dir, "state.db"), db.Options{Create: true, Actor: s.config.Actor})
 	if err != nil {
-		return LoadResult{}, err
+		return load.Result{}, err
 	}
 	defer scratch.Close()
 	return load.Load(ctx, scratch, s.manifestPath, options)

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/state/state/internal/problemkind"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/problemkind"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 )
 
@@ -17,7 +17,7 @@ func (s *Service) Metrics(ctx context.Context) ([]observers.Gauge, error) {
 	if err := s.openStore(ctx); err != nil {
 		return nil, err
 	}
-	return txn.Get(ctx, s.store, func(tx *txn.Tx) []observers.Gauge {
+	return db.Get(ctx, s.store, func(tx *db.Tx) []observers.Gauge {
 		return slices.Concat(
 			[]observers.Gauge{s.problemsGauge(tx)},
 			projectGauges(report.ReadCounts(tx)),
@@ -28,7 +28,7 @@ func (s *Service) Metrics(ctx context.Context) ([]observers.Gauge, error) {
 	})
 }
 
-func (s *Service) problemsGauge(tx *txn.Tx) observers.Gauge {
+func (s *Service) problemsGauge(tx *db.Tx) observers.Gauge {
 	gauge := observers.Gauge{Name: "problems", Help: "Rows of the view problems, by kind."}
 	counts := map[problemkind.Kind]int{}
 	for _, kind := range problemkind.All { // also those with none, so that a graph has no holes
@@ -45,8 +45,9 @@ func (s *Service) problemsGauge(tx *txn.Tx) observers.Gauge {
 }
 
 func projectGauges(counts report.Counts) []observers.Gauge {
-	units := observers.Gauge{Name: "units", Help: "Units, by condition."}
-	for _, condition := range report.Conditions {
+	units := observers.Gauge{Name: "units",
+		Help: "Units, by condition. One that was current and can't be seen is unseen."}
+	for _, condition := range report.CountedConditions {
 		units.Add(int64(counts.Conditions[condition]), "condition", string(condition))
 	}
 	verdicts := observers.Gauge{Name: "verdicts", Help: "Units, by their latest verdict."}
@@ -60,12 +61,10 @@ func projectGauges(counts report.Counts) []observers.Gauge {
 	return []observers.Gauge{units, verdicts, machines}
 }
 
-func (s *Service) observersOwnGauges(tx *txn.Tx) []observers.Gauge {
+func (s *Service) observersOwnGauges(tx *db.Tx) []observers.Gauge {
 	var gauges []observers.Gauge
 	for _, observer := range s.observers {
-		its, err := observer.Gauges(tx.SQL())
-		tx.Fail(err)
-		gauges = append(gauges, its...)
+		gauges = append(gauges, observer.Gauges(tx)...)
 	}
 	return gauges
 }

@@ -3,8 +3,8 @@ package service
 import (
 	"context"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/txn"
 )
 
 // NamesOptions say what is being typed.
@@ -15,5 +15,5 @@ type NamesOptions struct {
 
 // Names reads the names that could complete a word, from the store as it is.
 func (s *Service) Names(ctx context.Context, options NamesOptions) ([]string, error) {
-	return readStored(ctx, s, func(tx *txn.Tx) []string { return report.ReadNames(tx, options.Kind, options.Prefix) })
+	return readStored(ctx, s, func(tx *db.Tx) []string { return report.ReadNames(tx, options.Kind, options.Prefix) })
 }

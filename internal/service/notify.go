@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/refusal"
@@ -19,9 +18,10 @@ type NotifyResult struct {
 	Deliveries []notify.Delivery `json:"deliveries"`
 }
 
-// Standing is failed if a receiver didn't take its message.
-func (r NotifyResult) Standing() Standing {
-	return Standing{Failed: slices.ContainsFunc(r.Deliveries, func(d notify.Delivery) bool { return d.Failure != nil })}
+// ExitStatus is failed if a receiver didn't take its message.
+func (r NotifyResult) ExitStatus() ExitStatus {
+	return ExitStatus{Failed: slices.ContainsFunc(r.Deliveries,
+		func(d notify.Delivery) bool { return d.Failure != nil })}
 }
 
 // Notify sends receivers what is due, without observing.
@@ -47,41 +47,32 @@ func (s *Service) deliver(ctx context.Context) ([]notify.Delivery, error) {
 	return notify.Deliver(ctx, s.store, s.config.Secrets)
 }
 
-// openAndTell opens the project for a use case that may begin or end problems. tell belongs after that, also if it or
-// the opening failed: a manifest that can't be loaded is a problem too.
-func (s *Service) openAndTell(ctx context.Context, options openOptions) (tell func(), err error) {
-	err = s.open(ctx, options)
-	if s.store == nil {
-		return func() {}, err
+// openForRun opens the project for a use case that may begin or end problems.
+func (s *Service) openForRun(ctx context.Context, options openOptions) error {
+	err := s.openDespiteOldFacts(ctx, options)
+	if s.store != nil {
+		_ = notify.TrackBeforeRun(ctx, s.store) // an error will come again in notifyAfterRun
 	}
-	_ = notify.TrackBeforeRun(ctx, s.store) // an error will come again in tell
-	return func() { s.warn(s.tellReceivers(ctx)...) }, err
+	return err
 }
 
-// tellReceivers returns warnings. A receiver that is down is no failure of the command.
-func (s *Service) tellReceivers(ctx context.Context) (warnings []string) {
+// notifyAfterRun is also for a run that failed to open: a manifest that can't be loaded is a problem too.
+func (s *Service) notifyAfterRun(ctx context.Context) {
+	if s.store != nil {
+		s.warn(s.notifyReceivers(ctx)...)
+	}
+}
+
+// notifyReceivers returns warnings. A receiver that is down is no failure of the command.
+func (s *Service) notifyReceivers(ctx context.Context) (warnings []string) {
 	deliveries, err := s.deliver(ctx)
 	if err != nil && ctx.Err() == nil {
-		warnings = append(warnings, "receivers could not be told: "+err.Error())
+		warnings = append(warnings, "receivers could not be notified: "+err.Error())
 	}
 	for _, d := range deliveries {
 		if d.Failure != nil && ctx.Err() == nil {
-			warnings = append(warnings, d.Receiver+" wasn't told, and will be next time: "+*d.Failure)
+			warnings = append(warnings, d.Receiver+" wasn't notified, and will be next time: "+*d.Failure)
 		}
 	}
 	return warnings
-}
-
-// keepTelling tells receivers after each round, and between rounds too, since time alone makes problems.
-func (k *Keeper) keepTelling(ctx context.Context) {
-	var logged []string
-	for sleep(ctx, max(k.options.Interval, time.Minute), k.roundEnded) {
-		began := time.Now()
-		warnings := k.service.tellReceivers(ctx)
-		if !slices.Equal(warnings, logged) && len(warnings) > 0 {
-			k.options.Log.Warn("could not notify", "warnings", warnings)
-		}
-		logged = warnings
-		pauseAfterLook(ctx, began) // a watch has a round for each event
-	}
 }

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/state/state/internal/render"
 	"github.com/state/state/internal/service"
 	"github.com/state/state/internal/testbed"
+	"github.com/state/state/internal/ui/render"
 	"github.com/state/state/observers"
 )
 
@@ -30,24 +30,24 @@ func printed(write func(render.Screen)) string {
 func TestANewObserverRunsAndCountsInTheStanding(t *testing.T) {
 	p, s := newStation(t, false)
 	result := observe(t, s)
-	wantEqual(t, result.Standing(), service.Standing{})
+	wantEqual(t, result.ExitStatus(), service.ExitStatus{})
 	wantEqual(t, printed(func(screen render.Screen) { screen.Observed(result.Seen.Others[0]) }), "weather: ok: clear\n")
 	p.Want("select kind, subject, outcome from runs order by 1", "hosts|all|ok; weather|roof|ok")
 
 	p.Write("sky", "storm")
-	wantEqual(t, observe(t, s).Standing(), service.Standing{Found: true})
+	wantEqual(t, observe(t, s).ExitStatus(), service.ExitStatus{Found: true})
 
 	testbed.Must(t, os.Remove(p.Path("sky")))
-	wantEqual(t, observe(t, s).Standing(), service.Standing{Unseen: true})
+	wantEqual(t, observe(t, s).ExitStatus(), service.ExitStatus{Unseen: true})
 }
 
 func TestANewObserverLeavesALockedSubject(t *testing.T) {
 	p, s := newStation(t, false)
-	lock, err := observers.Claim(p.Store, weatherKind, station)
+	lock, err := observers.Lock(p.Store, weatherKind, station)
 	testbed.Must(t, err)
 	defer lock.Release()
 
-	wantEqual(t, observe(t, s).Standing(), service.Standing{Partial: true})
+	wantEqual(t, observe(t, s).ExitStatus(), service.ExitStatus{Partial: true})
 	p.Want("select kind from runs", "hosts")
 }
 
@@ -66,7 +66,7 @@ func TestANewObserverIsInTheStatusAndTheMetrics(t *testing.T) {
 	observe(t, s)
 	p.Later(48 * time.Hour)
 
-	status, err := s.Status(t.Context(), service.StatusOptions{Most: 1})
+	status, err := s.Status(t.Context(), service.StatusOptions{Limit: 1})
 	testbed.Must(t, err)
 	shown := printed(func(screen render.Screen) { screen.Status(status.Status) })
 	wantWithin(t, shown, "station roof: gone quiet; last ok")
@@ -86,11 +86,11 @@ func TestANewObserverIsInTheStatusAndTheMetrics(t *testing.T) {
 
 func TestANewObserverIsExamined(t *testing.T) {
 	p, s := newStation(t, false)
-	wantEqual(t, s.Doctor(t.Context()).Standing(), service.Standing{})
+	wantEqual(t, s.Doctor(t.Context()).ExitStatus(), service.ExitStatus{})
 
 	testbed.Must(t, os.Remove(p.Path("sky")))
 	diagnosis := s.Doctor(t.Context())
-	wantEqual(t, diagnosis.Standing(), service.Standing{Failed: true})
+	wantEqual(t, diagnosis.ExitStatus(), service.ExitStatus{Failed: true})
 	text := printed(func(screen render.Screen) { screen.Findings(diagnosis) })
 	wantWithin(t, text, "observer weather roof: has not run yet")
 	wantWithin(t, text, "cure: open the hatch")

@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/load"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/manifest"
+	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/queries/policy"
 )
 
 var (
@@ -31,7 +32,11 @@ type openOptions struct {
 func (s *Service) openStore(ctx context.Context) error {
 	s.opening.Lock()
 	defer s.opening.Unlock()
-	return s.connect(ctx, db.Options{})
+	if err := s.connect(ctx, db.Options{}); err != nil {
+		return err
+	}
+	ledger.FailDeadSteps(ctx, s.store)
+	return nil
 }
 
 // openProject opens the store, and loads the manifest if that has changed. There must be one, here or in the store.
@@ -48,6 +53,9 @@ func (s *Service) open(ctx context.Context, options openOptions) error {
 	}
 	result, err := s.connectAndLoad(ctx, s.implicitLoad(), options.durable)
 	s.warn(result.Warnings...)
+	if s.store != nil {
+		ledger.FailDeadSteps(ctx, s.store)
+	}
 	if err == nil && ctx.Err() != nil { // a load runs to its end, but nothing need begin after it
 		return errInterrupted
 	}
@@ -55,11 +63,13 @@ func (s *Service) open(ctx context.Context, options openOptions) error {
 }
 
 // implicitLoad is a load that wasn't asked for. It never switches a store that was named to another manifest.
-func (s *Service) implicitLoad() load.Options { return load.Options{SamePathOnly: s.config.DB != ""} }
+func (s *Service) implicitLoad() load.Options {
+	return load.Options{NamedStore: s.config.DB != "", Implicit: true, ValidateQuery: policy.Validate}
+}
 
 func (s *Service) openWithoutManifest(ctx context.Context, options openOptions) error {
 	err := s.connect(ctx, db.Options{Create: options.manifestOptional, Durable: options.durable})
-	if errors.Is(err, db.ErrNoStore) && s.config.DB == "" {
+	if db.IsMissing(err) && s.config.DB == "" {
 		return errNoManifest
 	}
 	if err != nil || options.manifestOptional {
@@ -77,7 +87,7 @@ func (s *Service) hasProject(ctx context.Context) (bool, error) {
 	if s.manifestPath != "" {
 		return true, nil
 	}
-	return txn.Get(ctx, s.store, report.HoldsManifest)
+	return db.Get(ctx, s.store, report.HoldsManifest)
 }
 
 // connect opens the store, unless it is open. The caller holds s.opening.

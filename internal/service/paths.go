@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/state/state/internal/manifest"
-	"github.com/state/state/internal/policy"
+	"github.com/state/state/queries/policy"
 )
 
 // findManifest returns the path of the manifest that was named, or else of the nearest one, or else nothing.
@@ -21,7 +21,7 @@ func findManifest(named string) (string, error) {
 	return inRealFolder(nearest)
 }
 
-// inRealFolder spells a path by its folder's real one, so that a checkout has one name however it is reached.
+// inRealFolder gives a path by its folder's real one, so that a checkout has one name however it is reached.
 func inRealFolder(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {

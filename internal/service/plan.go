@@ -2,10 +2,11 @@ package service
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/apply"
+	"github.com/state/state/observers/poll"
 	"github.com/state/state/planner"
 )
 
@@ -16,8 +17,8 @@ type PlanOptions struct {
 
 	// Refresh first observes what the plan could select. Without it, planning touches no host.
 	Refresh bool
-	LookOptions
-	OnRefreshed func(*Observation) // if set, is given what that saw
+	PollOptions
+	OnRefreshed func(*poll.Observation) // if set, is given what that saw
 }
 
 // A PlanResult is a plan, and for a preview what its unit would do.
@@ -26,11 +27,15 @@ type PlanResult struct {
 	refreshIncomplete bool
 }
 
-// Standing has a step as found.
-func (r *PlanResult) Standing() Standing {
+// ExitStatus has a step as found, and is partial if a unit that the plan could select can't be seen.
+func (r *PlanResult) ExitStatus() ExitStatus {
 	fileUnreadable := r.Preview != nil && r.Preview.DiffError != nil ||
 		slices.ContainsFunc(r.Diffs, func(d apply.Diff) bool { return d.Error != nil })
-	return Standing{Unseen: r.refreshIncomplete || fileUnreadable, Found: len(r.Phases) > 0}
+	return ExitStatus{
+		Unseen:  r.refreshIncomplete || fileUnreadable,
+		Partial: r.Knowledge.Unseen > 0,
+		Found:   len(r.Phases) > 0,
+	}
 }
 
 // Plan says what would be done, and why.
@@ -45,7 +50,7 @@ func (s *Service) plan(ctx context.Context, options PlanOptions, askHost bool) (
 		return nil, err
 	}
 	result := &PlanResult{refreshIncomplete: incomplete}
-	err = s.store.Read(ctx, func(tx *sql.Tx) (err error) {
+	err = s.store.Read(ctx, func(tx *db.Tx) (err error) {
 		result.Plan, err = planner.Build(tx, selection)
 		return err
 	})
@@ -77,8 +82,8 @@ type PlanSQL struct {
 	refreshIncomplete bool
 }
 
-// Standing has nothing as found, since the statement wasn't run.
-func (r *PlanSQL) Standing() Standing { return Standing{Unseen: r.refreshIncomplete} }
+// ExitStatus has nothing as found, since the statement wasn't run.
+func (r *PlanSQL) ExitStatus() ExitStatus { return ExitStatus{Unseen: r.refreshIncomplete} }
 
 // PlanSQL returns the SQL that Plan would run.
 func (s *Service) PlanSQL(ctx context.Context, options PlanOptions) (*PlanSQL, error) {
@@ -87,7 +92,7 @@ func (s *Service) PlanSQL(ctx context.Context, options PlanOptions) (*PlanSQL, e
 		return nil, err
 	}
 	result := &PlanSQL{refreshIncomplete: incomplete}
-	err = s.store.Read(ctx, func(tx *sql.Tx) (err error) {
+	err = s.store.Read(ctx, func(tx *db.Tx) (err error) {
 		result.SQL, err = planner.SQL(tx, selection)
 		return err
 	})
@@ -105,7 +110,11 @@ func (s *Service) prepareToPlan(
 	if err != nil {
 		return selection, false, err
 	}
-	if err := s.openProject(ctx); err != nil {
+	open := s.open
+	if options.Refresh {
+		open = s.openDespiteOldFacts
+	}
+	if err := open(ctx, openOptions{}); err != nil {
 		return selection, false, err
 	}
 	incomplete, err = s.refresh(ctx, selection, options)

@@ -4,46 +4,44 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/state/state/internal/checkout"
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/ledger/checkout"
 )
-
-// An Outcome is what another tool brought about: deployed, failed or destroyed.
-type Outcome = ledger.Reported
 
 // RecordOptions say what became of which units.
 type RecordOptions struct {
-	Outcome Outcome
+	Outcome ledger.Reported
 	Targets []string
 	Reason  string
 }
 
 // A RecordResult has the ids of the units that were recorded.
 type RecordResult struct {
-	Outcome Outcome  `json:"outcome"`
-	Units   []string `json:"units"`
+	Outcome ledger.Reported `json:"outcome"`
+	Units   []ledger.UnitID `json:"units"`
 }
 
 // Record stores an outcome that another tool brought about.
 func (s *Service) Record(ctx context.Context, options RecordOptions) (RecordResult, error) {
-	result := RecordResult{Outcome: options.Outcome, Units: []string{}}
+	result := RecordResult{Outcome: options.Outcome, Units: []ledger.UnitID{}}
 	if err := s.open(ctx, openOptions{durable: true}); err != nil {
 		return result, err
 	}
-	motive := s.motive(ctx, options.Reason)
-	err := txn.Write(ctx, s.store, func(tx *txn.Tx) error {
-		ids, err := ledger.StoreOutcome(tx, options.Outcome, options.Targets, motive)
+	from := s.checkout(ctx)
+	err := s.store.Write(ctx, func(tx *db.Tx) error {
+		ids, err := ledger.StoreOutcome(tx, options.Outcome, options.Targets,
+			from, s.config.Secrets.Mask(options.Reason))
 		result.Units = append(result.Units, ids...)
 		return err
 	})
 	return result, err
 }
 
-func (s *Service) motive(ctx context.Context, reason string) ledger.Motive {
-	motive := ledger.Motive{Reason: s.config.Secrets.Mask(reason)}
-	if s.manifestPath != "" {
-		motive.Checkout = checkout.Of(ctx, filepath.Dir(s.manifestPath))
+// checkout asks git about the manifest's folder.
+func (s *Service) checkout(ctx context.Context) checkout.Checkout {
+	if s.manifestPath == "" {
+		return checkout.Checkout{}
 	}
-	return motive
+	return checkout.Of(ctx, filepath.Dir(s.manifestPath))
 }

@@ -8,8 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/load"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/manifest/load"
 )
 
 // A RecordSource writes a store's records to a new file.
@@ -62,8 +61,5 @@ func (s *Service) fillScratch(ctx context.Context, records RecordSource) error {
 	if err := s.connect(ctx, db.Options{Create: true}); err != nil {
 		return err
 	}
-	return txn.Write(ctx, s.store, func(tx *txn.Tx) error {
-		load.Relocate(tx, s.manifestPath)
-		return nil
-	})
+	return load.Relocate(ctx, s.store, s.manifestPath)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/service/daemon"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
 )
@@ -42,14 +43,16 @@ func (l *serverLog) waitFor(text string) {
 func keepFresh(t *testing.T, s *service.Service) *serverLog {
 	log := &serverLog{t: t}
 	keeper, err := s.Serve(t.Context(), service.ServeOptions{
-		Log:      slog.New(slog.NewTextHandler(log, nil)),
-		Observe:  true,
-		Interval: time.Hour,
+		Options: daemon.Options{
+			Log:      slog.New(slog.NewTextHandler(log, nil)),
+			Observe:  true,
+			Interval: time.Hour,
+		},
 	})
 	testbed.Must(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	var keeping sync.WaitGroup
-	keeping.Go(func() { keeper.KeepFresh(ctx) })
+	keeping.Go(func() { keeper.Run(ctx) })
 	t.Cleanup(func() {
 		stop()
 		keeping.Wait()

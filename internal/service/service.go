@@ -11,9 +11,12 @@ import (
 	"sync/atomic"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/load"
+	"github.com/state/state/db/reader"
+	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/secret"
 	"github.com/state/state/observers"
+	"github.com/state/state/observers/poll"
+	"github.com/state/state/queries/runner"
 )
 
 // Config is what a front door knows before it asks anything.
@@ -34,11 +37,11 @@ type Service struct {
 	storePath    string
 	scratchDir   string // holds the store, if that is a copy to be thrown away
 	observers    []observers.Observer
-	across       *across // set where queries read several stores
+	sites        *runner.Sites // set where queries read several stores
 
 	opening sync.Mutex // guards the next two
 	store   *db.Store
-	// asStored keeps use cases from loading the manifest, which is then a Keeper's or the caller's to do.
+	// asStored keeps use cases from loading the manifest, which is then a daemon's or the caller's to do.
 	asStored bool
 
 	manifestFinding atomic.Pointer[load.Finding] // nil until the manifest has been examined
@@ -58,7 +61,7 @@ func New(config Config) (*Service, error) {
 }
 
 // Over returns a service on a store that is open already. It works from what the store holds, and looks for no
-// manifest: one that config names is read only by Load and by a Keeper.
+// manifest: one that config names is read only by Load and by a daemon.
 func Over(store *db.Store, config Config) *Service {
 	s := newService(config, config.Manifest, store.Path())
 	s.store = store
@@ -67,10 +70,7 @@ func Over(store *db.Store, config Config) *Service {
 }
 
 func newService(config Config, manifestPath, storePath string) *Service {
-	if config.Secrets == nil {
-		config.Secrets = secret.Values{} // for nil, an observer would read the environment
-	}
-	return &Service{config: config, manifestPath: manifestPath, storePath: storePath, observers: allObservers()}
+	return &Service{config: config, manifestPath: manifestPath, storePath: storePath, observers: poll.Observers()}
 }
 
 // Close closes the store, if it was opened.
@@ -80,8 +80,8 @@ func (s *Service) Close() error {
 	if s.scratchDir != "" {
 		defer os.RemoveAll(s.scratchDir)
 	}
-	if s.across != nil {
-		defer s.across.reader.Close()
+	if s.sites != nil {
+		defer s.sites.Close()
 	}
 	if s.store == nil {
 		return nil
@@ -100,7 +100,7 @@ func (s *Service) StorePath() string {
 }
 
 // LimitMemory keeps a user's SQL from filling this process's memory. It must be called before anything is opened.
-func LimitMemory() { db.LimitMemory(512 << 20) }
+func LimitMemory() { reader.LimitMemory(512 << 20) }
 
 // StoreFormat is the version of the store that this release writes.
 func StoreFormat() int { return db.Format() }

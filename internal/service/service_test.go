@@ -101,7 +101,7 @@ func TestAnApplyHoldsItsLockWhileItAsksAndRunsNothingAfterANo(t *testing.T) {
 
 	result, err := s.Apply(t.Context(), service.ApplyOptions{})
 	testbed.Must(t, err)
-	wantEqual(t, result.Standing(), service.Standing{})
+	wantEqual(t, result.ExitStatus(), service.ExitStatus{})
 	wantEqual(t, p.Read("log"), "ran\n")
 }
 
@@ -130,9 +130,9 @@ resources:
 	_, err := s.Apply(t.Context(), service.ApplyOptions{})
 	testbed.Must(t, err)
 	wantEqual(t, p.Read("log"), "passed-in\n")
-	wantEqual(t, observe(t, s).Standing(), service.Standing{})
+	wantEqual(t, observe(t, s).ExitStatus(), service.ExitStatus{})
 	p.Want("select distinct actor from runs", "ann")
 
 	withoutSecrets := newUnopened(t, p, service.Config{})
-	wantEqual(t, observe(t, withoutSecrets).Standing(), service.Standing{Unseen: true})
+	wantEqual(t, observe(t, withoutSecrets).ExitStatus(), service.ExitStatus{Unseen: true})
 }

@@ -4,26 +4,26 @@ import (
 	"context"
 	"slices"
 
-	"github.com/state/state/internal/load"
-	"github.com/state/state/internal/problemkind"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/problemkind"
+	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/report"
-	"github.com/state/state/internal/txn"
 )
 
 // StatusOptions say how much of the status to read.
 type StatusOptions struct {
-	Most int // items in each list
+	Limit int // items in each list
 }
 
 // A StatusResult is one screen's worth of the store.
 type StatusResult struct{ *report.Status }
 
-// Standing has any problem as found.
-func (r StatusResult) Standing() Standing {
-	return Standing{Unseen: r.Problems.Unseen > 0, Found: r.Problems.Total > 0}
+// ExitStatus counts any problem as a finding.
+func (r StatusResult) ExitStatus() ExitStatus {
+	return ExitStatus{Unseen: r.Problems.Unseen > 0, Found: r.Problems.Total > 0}
 }
 
-// Status reads the store as it is. It doesn't load the manifest, but tells if that is due or can't be done.
+// Status reads the store as it is. It doesn't load the manifest, but reports one that is stale or broken.
 func (s *Service) Status(ctx context.Context, options StatusOptions) (StatusResult, error) {
 	if err := s.openStore(ctx); err != nil {
 		return StatusResult{}, err
@@ -33,7 +33,7 @@ func (s *Service) Status(ctx context.Context, options StatusOptions) (StatusResu
 			return StatusResult{}, err
 		}
 	}
-	return txn.Get(ctx, s.store, func(tx *txn.Tx) StatusResult { return StatusResult{s.readStatus(tx, options.Most)} })
+	return db.Get(ctx, s.store, func(tx *db.Tx) StatusResult { return StatusResult{s.readStatus(tx, options.Limit)} })
 }
 
 func (s *Service) isAsStored() bool {
@@ -58,11 +58,11 @@ func (s *Service) ManifestError() *string {
 	return nil
 }
 
-func (s *Service) readStatus(tx *txn.Tx, most int) *report.Status {
-	return report.ReadStatus(tx, s.observers, s.readProblems(tx), most)
+func (s *Service) readStatus(tx *db.Tx, limit int) *report.Status {
+	return report.ReadStatus(tx, s.observers, s.readProblems(tx), limit)
 }
 
-func (s *Service) readProblems(tx *txn.Tx) []report.Problem {
+func (s *Service) readProblems(tx *db.Tx) []report.Problem {
 	problems := report.ReadProblems(tx)
 	isOfManifest := func(p report.Problem) bool { return p.Kind == problemkind.Manifest }
 	if problem, isUnstored := s.unstoredManifestProblem(); isUnstored && !slices.ContainsFunc(problems, isOfManifest) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/txn"
-	"github.com/state/state/internal/upkeep"
+	"github.com/state/state/internal/service/upkeep"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd"
 	"github.com/state/state/observers/facts"
@@ -58,7 +58,7 @@ func (s *Service) Retire(ctx context.Context, name string) (RetireResult, error)
 	if err := s.open(ctx, openOptions{manifestOptional: true}); err != nil {
 		return RetireResult{}, err
 	}
-	isCluster, err := txn.Get(ctx, s.store, func(tx *txn.Tx) bool {
+	isCluster, err := db.Get(ctx, s.store, func(tx *db.Tx) bool {
 		return tx.Query(`SELECT 1 FROM cluster WHERE name = ?`, name).Exists()
 	})
 	if err != nil {
@@ -103,9 +103,9 @@ func (s *Service) Backup(ctx context.Context, options BackupOptions) (BackupResu
 // A Diagnosis is all that Doctor examined.
 type Diagnosis []observers.Finding
 
-// Standing is failed if there is a problem.
-func (d Diagnosis) Standing() Standing {
-	return Standing{Failed: slices.ContainsFunc(d, func(f observers.Finding) bool { return !f.OK })}
+// ExitStatus is failed if there is a problem.
+func (d Diagnosis) ExitStatus() ExitStatus {
+	return ExitStatus{Failed: slices.ContainsFunc(d, func(f observers.Finding) bool { return !f.OK })}
 }
 
 // Doctor examines the store, the manifest, and all that the observers look at. It loads and stores nothing.

@@ -8,12 +8,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/observers"
 )
 
-// WatchOptions say which clusters to watch, and whom to tell. It needs each function, and calls one at a time.
+// WatchOptions say which clusters to watch, and what to call back. It needs each function, and calls one at a time.
 type WatchOptions struct {
 	Clusters ClusterChoice
 	OnStart  func() // once the project is open, and the clusters are known
@@ -26,7 +27,7 @@ type WatchEvent struct {
 	Report  observers.Report
 	Changes []report.Change
 	First   bool // it is of the cluster's first listing, whose changes may be all of its history
-	Turned  bool // its outcome isn't that of the event before
+	Changed bool // its outcome isn't that of the event before
 }
 
 // Watch follows clusters until ctx ends. It warns of those that are saved listings, and leaves them out.
@@ -37,7 +38,7 @@ func (s *Service) Watch(ctx context.Context, options WatchOptions) error {
 	if err := s.open(ctx, openOptions{manifestOptional: true}); err != nil {
 		return err
 	}
-	jobs, err := s.exclusiveJobs(ctx, LookOptions{}, s.observerOf(options.Clusters))
+	jobs, err := s.exclusiveJobs(ctx, PollOptions{}, s.observerOf(options.Clusters))
 	if err != nil {
 		return err
 	}
@@ -72,8 +73,8 @@ func splitWatchable(jobs []observers.Job) (watchable []observers.Job, others []s
 
 type watching struct {
 	WatchOptions
-	service *Service
-	telling sync.Mutex
+	service   *Service
+	reporting sync.Mutex
 }
 
 func (w *watching) follow(ctx context.Context, job observers.Job) error {
@@ -81,22 +82,22 @@ func (w *watching) follow(ctx context.Context, job observers.Job) error {
 	if err != nil {
 		return err
 	}
-	var lastOutcome observers.Outcome
+	var lastOutcome ledger.Outcome
 	err = job.Watch(ctx, func(stored observers.Report) {
 		summary := stored.Summary()
-		event := WatchEvent{Report: stored, First: lastOutcome == "", Turned: lastOutcome != summary.Outcome}
+		event := WatchEvent{Report: stored, First: lastOutcome == "", Changed: lastOutcome != summary.Outcome}
 		event.Changes, _ = feed.next(ctx, summary.Run) // what can't be read now comes with the run's next event
 		lastOutcome = summary.Outcome
 
-		w.telling.Lock()
-		defer w.telling.Unlock()
+		w.reporting.Lock()
+		defer w.reporting.Unlock()
 		w.OnEvent(event)
 	})
 	if !errors.Is(err, observers.ErrBusy) {
 		return err
 	}
-	w.telling.Lock()
-	defer w.telling.Unlock()
+	w.reporting.Lock()
+	defer w.reporting.Unlock()
 	w.OnBusy(err)
 	return nil
 }

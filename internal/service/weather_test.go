@@ -2,7 +2,6 @@ package service_test
 
 import (
 	"context"
-	"database/sql"
 	"os"
 	"testing"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/state/state/internal/service"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 )
 
@@ -32,7 +30,7 @@ const (
 // newStation is a project with one check, a clear sky, and a service that knows the weather.
 func newStation(t *testing.T, watches bool) (*fixture.Project, *service.Service) {
 	p, s := newProject(t, `resources: {a: {type: task, completion_check: "true"}}`)
-	testbed.Must(t, txn.Write(t.Context(), p.Store, func(tx *txn.Tx) error {
+	testbed.Must(t, p.Store.Write(t.Context(), func(tx *db.Tx) error {
 		tx.Exec(weatherMigration)
 		return nil
 	}))
@@ -46,16 +44,23 @@ func (weather) Traits() observers.Traits {
 }
 
 func (w weather) Jobs(_ context.Context, store *db.Store, request observers.Request) ([]observers.Job, error) {
-	options := observers.RunOptions{Kind: weatherKind, Subject: station, Exclusive: request.Exclusive}
+	options := ledger.RunOptions{Kind: weatherKind, Subject: station}
 	job := observers.Job{Subject: station, Every: 20 * time.Millisecond}
-	job.Look = func(ctx context.Context) (observers.Report, error) {
-		return observers.Perform(ctx, store, options, func(run *observers.Run) (observers.Summary, error) {
+	job.Poll = func(ctx context.Context) (observers.Report, error) {
+		if request.Exclusive {
+			lock, err := observers.Lock(store, weatherKind, station)
+			if err != nil {
+				return nil, err
+			}
+			defer lock.Release()
+		}
+		return observers.Perform(ctx, store, options, func(run *ledger.Run) (observers.Summary, error) {
 			return w.look(ctx, store, run.ID)
 		})
 	}
 	if w.watches {
 		job.Watch = func(ctx context.Context, report func(observers.Report)) error {
-			report(observers.Summary{Kind: weatherKind, Outcome: observers.OutcomeOK, Detail: "watching"})
+			report(observers.Summary{Kind: weatherKind, Outcome: ledger.OutcomeOK, Detail: "watching"})
 			<-ctx.Done()
 			return nil
 		}
@@ -65,16 +70,16 @@ func (w weather) Jobs(_ context.Context, store *db.Store, request observers.Requ
 
 func (w weather) look(ctx context.Context, store *db.Store, run int64) (observers.Summary, error) {
 	sky, seen := w.sky()
-	summary := observers.Summary{Run: run, Kind: weatherKind, Outcome: observers.OutcomeOK, Detail: sky}
+	summary := observers.Summary{Run: run, Kind: weatherKind, Outcome: ledger.OutcomeOK, Detail: sky}
 	if !seen {
-		summary.Outcome = observers.OutcomeUnknown
+		summary.Outcome = ledger.OutcomeUnknown
 		return summary, nil
 	}
 	if sky == "storm" {
 		summary.Failing = 1
 	}
-	return summary, txn.Write(ctx, store, func(tx *txn.Tx) error {
-		before := txn.One[string](tx.Query(`SELECT sky FROM weather_span WHERE ended_at IS NULL`))
+	return summary, store.Write(ctx, func(tx *db.Tx) error {
+		before := db.One[string](tx.Query(`SELECT sky FROM weather_span WHERE ended_at IS NULL`))
 		if before != sky {
 			tx.Exec(`UPDATE weather_span SET ended_at = ? WHERE ended_at IS NULL`, tx.Now)
 			tx.Exec(`INSERT INTO weather_span (sky) VALUES (?)`, sky)
@@ -89,14 +94,13 @@ func (w weather) sky() (sky string, seen bool) {
 	return string(text), err == nil
 }
 
-func (weather) Subjects(*sql.Tx) ([]string, error) { return []string{station}, nil }
+func (weather) Subjects(*db.Tx) []string { return []string{station} }
 
-func (weather) Gauges(tx *sql.Tx) ([]observers.Gauge, error) {
-	var spans int64
-	err := tx.QueryRow(`SELECT count(*) FROM weather_span`).Scan(&spans)
+func (weather) Gauges(tx *db.Tx) []observers.Gauge {
+	spans := db.One[int64](tx.Query(`SELECT count(*) FROM weather_span`))
 	gauge := observers.Gauge{Name: "weather_spans"}
 	gauge.Add(spans)
-	return []observers.Gauge{gauge}, err
+	return []observers.Gauge{gauge}
 }
 
 func (w weather) Probes(context.Context, observers.Examination) ([]observers.Probe, error) {
@@ -109,10 +113,7 @@ func (w weather) Probes(context.Context, observers.Examination) ([]observers.Pro
 	return []observers.Probe{probe}, nil
 }
 
-func (weather) Prune(sqlTx *sql.Tx, options observers.PruneOptions) (pruned observers.Pruned, err error) {
-	err = txn.Within(sqlTx, func(tx *txn.Tx) error {
-		pruned.Spans = tx.Exec(`DELETE FROM weather_span WHERE ended_at < ?`, options.Before)
-		return nil
-	})
-	return pruned, err
+func (weather) Prune(tx *db.Tx, options observers.PruneOptions) (pruned observers.Pruned) {
+	pruned.Spans = tx.Exec(`DELETE FROM weather_span WHERE ended_at < ?`, options.Before)
+	return pruned
 }

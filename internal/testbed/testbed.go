@@ -159,7 +159,7 @@ func Userland(t testing.TB, shell string) string {
 	tools := []string{
 		"cat", "sleep", "stat", "sha256sum", "readlink", "od", "setsid", "yes", "head", "tail", "mktemp",
 		"rm", "mv", "mkdir", "rmdir", "chmod", "chown", "ln", "base64",
-		"touch", "cp", "date", "truncate", "grep", "id", "wget",
+		"sync", "ls", "touch", "cp", "date", "truncate", "grep", "id", "wget",
 	}
 	if shell == "bash" {
 		tools = append(tools, "bash", "curl")

@@ -140,6 +140,15 @@ func (v *VM) Reboot(t testing.TB) {
 	v.awaitBoot(t, boot)
 }
 
+// Reset restarts the machine as a power cut would: what it hasn't written to its disks is lost.
+func (v *VM) Reset(t testing.TB) {
+	t.Helper()
+	boot := output(t, v.Command(printBootID))
+	v.hangUp()
+	v.qemu.monitor(t, "system_reset")
+	v.awaitBoot(t, boot)
+}
+
 // Command is Host's.
 func (v *VM) Command(script string) *exec.Cmd { return v.ssh("root", "exec sh -c "+Quote(script)) }
 

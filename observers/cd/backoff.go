@@ -7,7 +7,7 @@ import (
 
 const (
 	firstBackoff = 250 * time.Millisecond
-	mostBackoff  = 15 * time.Second
+	maxBackoff   = 15 * time.Second
 )
 
 // A backoff gives ever longer pauses between the attempts of a watch.
@@ -18,6 +18,6 @@ func (b *backoff) reset() { b.longest = firstBackoff }
 // next is random, so that watches which broke off together don't come back together.
 func (b *backoff) next() time.Duration {
 	half := b.longest / 2
-	b.longest = min(2*b.longest, mostBackoff)
+	b.longest = min(2*b.longest, maxBackoff)
 	return half + rand.N(half)
 }

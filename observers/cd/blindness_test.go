@@ -31,13 +31,13 @@ func seeText(t *testing.T, p *fixture.Project, cluster cd.Cluster, listing strin
 	return report
 }
 
-func TestALookAtOneNamespaceClearsNothingOfAnother(t *testing.T) {
+func TestPollOfOneNamespaceClearsNothingOfAnother(t *testing.T) {
 	p := fixture.New(t)
 	both := func() string { return testbed.Listing(lively(p, "one", "x"), lively(p, "two", "y")) }
 	onlyOne := cd.Cluster{Namespaces: []string{"one"}}
 	seeText(t, p, cd.Cluster{}, both())
 
-	seeText(t, p, cd.Cluster{RequireApps: true}, testbed.Listing())
+	seeText(t, p, cd.Cluster{}, testbed.Listing())
 	seeText(t, p, onlyOne, both())
 	p.Want(problems, "cluster|prod")
 	seeText(t, p, cd.Cluster{Namespaces: []string{"two"}}, both())
@@ -49,9 +49,53 @@ func TestALookAtOneNamespaceClearsNothingOfAnother(t *testing.T) {
 
 	seeText(t, p, cd.Cluster{}, testbed.Listing())
 	seeText(t, p, onlyOne, both())
-	p.Want(problems, "empty-listing|prod")
+	p.Want(problems, "cluster|prod")
 	seeText(t, p, cd.Cluster{}, both())
 	p.Want(problems, "")
+}
+
+func TestAListingThatLacksAppsIsAFailureToLook(t *testing.T) {
+	const present = "select count(*) from applications where gone_at is null"
+	for name, listing := range map[string]func(one string) string{
+		"empty":       func(string) string { return testbed.Listing() },
+		"argocd's":    func(string) string { return "[]" },
+		"nothing":     func(string) string { return "" },
+		"two empty":   func(string) string { return testbed.Listing() + testbed.Listing() },
+		"other kinds": func(string) string { return `{"apiVersion": "v1", "kind": "PodList", "items": []}` },
+		"empty namespace": func(one string) string {
+			return `{"apiVersion": "v1", "kind": "List", "items": [` + one + `]}`
+		},
+		"one page": func(one string) string {
+			return `{"apiVersion": "v1", "kind": "List", "metadata": {"continue": "x"}, "items": [` + one + `]}`
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := fixture.New(t)
+			cluster := cd.Cluster{Namespaces: []string{"one", "two"}}
+			x, y := lively(p, "one", "x"), lively(p, "two", "y")
+			seeText(t, p, cluster, testbed.Listing(x, y))
+			seeText(t, p, cluster, listing(x.JSON()))
+			p.Want(problems, "cluster|prod")
+			p.Want(present, "2")
+			seeText(t, p, cluster, x.JSON()+y.JSON())
+			p.Want(problems, "")
+
+			cluster.RequireApps = new(false)
+			seeText(t, p, cluster, testbed.Listing())
+			p.Want(problems, "")
+			p.Want(present, "0")
+		})
+	}
+}
+
+func TestAnOlderListingEndsNoFailure(t *testing.T) {
+	p := fixture.New(t)
+	older := testbed.Listing(lively(p, "argocd", "web"))
+	p.Later(time.Minute)
+	seeText(t, p, cd.Cluster{}, testbed.Listing(lively(p, "argocd", "web")))
+	seeText(t, p, cd.Cluster{}, testbed.Listing())
+	seeText(t, p, cd.Cluster{}, older)
+	p.Want(problems, "cluster|prod")
 }
 
 func TestAnItemThatCannotBeReadNeverMakesItsAppGone(t *testing.T) {

@@ -1,14 +1,14 @@
 // Package cd reads the Applications of Argo CD and Hanzo CD, and keeps all the history that it ever
 // sees of them. Every request that it sends is a GET.
 //
-// An observation first looks, and then stores what it saw in one short transaction. This package puts the steps in
-// order and holds the locks. Each step is a package beneath internal:
+// An observation first reads the cluster, and then stores what it saw in one short transaction. This package puts
+// the steps in order and holds the locks. Each step is a package beneath internal:
 //
 //	kube     lists and watches a cluster
 //	decode   reads objects and saved listings, and keeps only the allowed fields
 //	redact   takes secrets out of URLs and messages
 //	git      asks for the heads of branches, and what a commit contains
-//	history  stores a sighting, and draws the deploys, syncs and spans from it
+//	history  stores an observation, and derives the deploys, syncs and spans from it
 package cd
 
 import (
@@ -17,13 +17,9 @@ import (
 	"time"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/observers/cd/internal/decode"
-	"github.com/state/state/observers/cd/internal/kube"
 )
-
-// ErrNoKubeconfig is the error where there is neither a kubeconfig nor a pod's service account.
-var ErrNoKubeconfig = kube.ErrNoKubeconfig
 
 // A Cluster says where to read Applications.
 type Cluster struct {
@@ -39,10 +35,10 @@ type Cluster struct {
 	// nil is what the manifest says, or else an hour.
 	StaleAfter *time.Duration `json:"-"`
 
-	// RequireApps takes a saved listing without apps for a failure to look.
-	RequireApps bool `json:"-"`
+	// RequireApps treats a saved listing without apps as a failed poll. Nil is true.
+	RequireApps *bool `json:"require_apps"`
 
-	// These say when the next run is due, as in observers.RunOptions.
+	// These say when the next run is due, as in ledger.RunOptions.
 	Every     time.Duration `json:"-"`
 	InPassing bool          `json:"-"`
 
@@ -52,20 +48,20 @@ type Cluster struct {
 	// Exclusive makes a run return observers.ErrBusy while another exclusive one is at work on the cluster.
 	Exclusive bool `json:"-"`
 
-	declared bool // in the manifest, so that a bad kubeconfig or listing is a failure to look and not of usage
+	declared bool // in the manifest, so that a bad kubeconfig is a failed poll and not a usage error
 }
 
 // A Report is what one observation of a cluster found.
 type Report struct {
-	Run          int64    `json:"run"`
-	Cluster      string   `json:"cluster"`
-	Outcome      string   `json:"outcome"`
-	Detail       *string  `json:"detail"` // why it is absent or unknown
-	Applications int      `json:"applications"`
-	NewDeploys   int      `json:"new_deploys"`
-	Gone         int      `json:"gone"`
-	Skipped      int      `json:"skipped"` // objects that aren't CD Applications
-	Warnings     []string `json:"warnings"`
+	Run          int64          `json:"run"`
+	Cluster      string         `json:"cluster"`
+	Outcome      ledger.Outcome `json:"outcome"`
+	Detail       *string        `json:"detail"` // why it is absent or unknown
+	Applications int            `json:"applications"`
+	NewDeploys   int            `json:"new_deploys"`
+	Gone         int            `json:"gone"`
+	Skipped      int            `json:"skipped"` // objects that aren't CD Applications
+	Warnings     []string       `json:"warnings"`
 
 	// StaleSince is when the controller was last at work, if that is too long ago.
 	StaleSince *string `json:"stale_since"`
@@ -76,9 +72,9 @@ type Report struct {
 
 // Configured returns the clusters of the store's manifest, by name.
 func Configured(ctx context.Context, store *db.Store) (clusters []Cluster, err error) {
-	err = txn.Read(ctx, store, func(tx *txn.Tx) error {
+	err = store.Read(ctx, func(tx *db.Tx) error {
 		configs := tx.Query(`SELECT config FROM cluster WHERE config IS NOT NULL ORDER BY name`)
-		for _, config := range txn.All[string](configs) {
+		for _, config := range db.All[string](configs) {
 			cluster := Cluster{declared: true}
 			tx.Fail(json.Unmarshal([]byte(config), &cluster))
 			clusters = append(clusters, cluster)
@@ -86,6 +82,12 @@ func Configured(ctx context.Context, store *db.Store) (clusters []Cluster, err e
 		return nil
 	})
 	return clusters, err
+}
+
+func (c Cluster) requiresApps() bool { return c.RequireApps == nil || *c.RequireApps }
+
+func (c Cluster) readFile() (*decode.Observation, error) {
+	return decode.ReadFile(c.From, decode.Wanted{Namespaces: c.Namespaces, RequireApps: c.requiresApps()})
 }
 
 func (c Cluster) asksGit() bool { return c.Git || c.GitLocal }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd/internal/decode"
 	"github.com/state/state/observers/cd/internal/git"
@@ -36,7 +35,7 @@ func connect(ctx context.Context, store *db.Store, cluster Cluster) (*connection
 	}
 	// Stdin is always read, since what it holds can't be read again.
 	if c.Exclusive && c.From != decode.Stdin {
-		if err := c.claim(); err != nil {
+		if err := c.acquire(); err != nil {
 			return nil, err
 		}
 	}
@@ -44,7 +43,7 @@ func connect(ctx context.Context, store *db.Store, cluster Cluster) (*connection
 }
 
 // identify reads the kubeconfig for the first time. One that can't be used is an error only where there is no cluster
-// to put the failure down to, or the user has named a new server; otherwise list reports it.
+// to record the failure under, or the user has named a new server; otherwise list reports it.
 func (c *connection) identify(ctx context.Context) error {
 	client, err := kube.NewClient(c.Kubeconfig, c.Context)
 	if err == nil {
@@ -60,7 +59,7 @@ func (c *connection) identify(ctx context.Context) error {
 // adopt takes a client, unless it leads to another server than the store remembers. That keeps two clusters apart whose
 // kubeconfigs both call their context "default".
 func (c *connection) adopt(ctx context.Context, client *kube.Client) error {
-	known, err := txn.Get(ctx, c.store, func(tx *txn.Tx) string { return history.Server(tx, c.Name) })
+	known, err := db.Get(ctx, c.store, func(tx *db.Tx) string { return history.Server(tx, c.Name) })
 	if err != nil {
 		return err
 	}
@@ -73,9 +72,9 @@ func (c *connection) adopt(ctx context.Context, client *kube.Client) error {
 }
 
 // list reads the cluster, and before that the kubeconfig, if it couldn't be used so far.
-func (c *connection) list(ctx context.Context) (*decode.Sighting, []kube.Cursor) {
+func (c *connection) list(ctx context.Context) (*decode.Observation, []kube.Cursor) {
 	if err := c.ensureClient(ctx); err != nil {
-		return &decode.Sighting{Failure: err}, nil
+		return &decode.Observation{Failure: err}, nil
 	}
 	return c.client.List(ctx, c.Namespaces)
 }
@@ -104,8 +103,8 @@ func (c *connection) lockSubject() string {
 	return subject
 }
 
-func (c *connection) claim() (err error) {
-	c.lock, err = observers.Claim(c.store, runKind, c.lockSubject())
+func (c *connection) acquire() (err error) {
+	c.lock, err = observers.Lock(c.store, runKind, c.lockSubject())
 	return err
 }
 

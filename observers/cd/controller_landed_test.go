@@ -19,7 +19,8 @@ func (s story) landing(t *testing.T, p *fixture.Project, checkout string, q land
 	testbed.Must(t, err)
 	commit, err := cd.ResolveRevision(t.Context(), q.Commit, checkout)
 	testbed.Must(t, err)
-	landings, err := cd.Landed(t.Context(), p.Store, commit, checkout, []*cd.Report{seen}, []string{q.App})
+	apps := cd.AppChoice{Names: []string{q.App}}
+	landings, err := cd.Landed(t.Context(), p.Store, commit, checkout, []*cd.Report{seen}, apps)
 	testbed.Must(t, err)
 	return landings[0]
 }
@@ -89,7 +90,8 @@ func (s story) landedAfter(t *testing.T, commit string, objects ...*unstructured
 	checkout := s.clone(t)
 	commit, err := cd.ResolveRevision(t.Context(), commit, checkout)
 	testbed.Must(t, err)
-	landings, err := cd.Landed(t.Context(), p.Store, commit, checkout, []*cd.Report{seen}, []string{"*"})
+	apps := cd.AppChoice{Names: []string{"*"}}
+	landings, err := cd.Landed(t.Context(), p.Store, commit, checkout, []*cd.Report{seen}, apps)
 	testbed.Must(t, err)
 	return landings[0]
 }

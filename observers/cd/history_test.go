@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/internal/service/upkeep"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/upkeep"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd"
 )

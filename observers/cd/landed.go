@@ -14,7 +14,7 @@ type Landing struct {
 	Cluster      string  `json:"cluster"`
 	Namespace    string  `json:"namespace"`
 	Name         string  `json:"name"`
-	Landed       *bool   `json:"landed"` // nil where we can't tell
+	Landed       *bool   `json:"landed"` // nil if unknown
 	LiveRevision *string `json:"live_revision"`
 	Health       *string `json:"health"`
 	Detail       string  `json:"detail"`
@@ -46,22 +46,15 @@ func commitDigits(revision string) (string, error) {
 	return digits, nil
 }
 
-// Landed answers from what some observations have just seen. Each app is a name or namespace/name, or a glob of one.
-// With a checkout in repo, a commit has also landed when it is an ancestor of the live one.
-func Landed(
-	ctx context.Context, store *db.Store, commit, repo string, seen []*Report, apps []string,
-) ([]Landing, error) {
-	return LandedIn(ctx, store, commit, repo, seen, AppChoice{Names: apps})
-}
-
 // An AppChoice selects the apps that have one of the names, and whose labels meet the selector. Either may be empty.
 type AppChoice struct {
-	Names    []string
+	Names    []string // each a name or namespace/name, or a glob of one
 	Selector string
 }
 
-// LandedIn is Landed for such a choice. A name or a selector that matches nothing is an error.
-func LandedIn(
+// Landed says whether a commit has landed in each chosen app of the reports. With a checkout in repo, an ancestor of
+// the live commit has landed too. A name or a selector that matches nothing is an error.
+func Landed(
 	ctx context.Context, store *db.Store, commit, repo string, seen []*Report, apps AppChoice,
 ) ([]Landing, error) {
 	found, err := readListedApps(ctx, store, seen, apps)

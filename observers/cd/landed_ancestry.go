@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers/cd/internal/git"
 	"github.com/state/state/observers/cd/internal/history"
 )
@@ -26,9 +26,9 @@ func (s *ancestrySearch) isWithin(ctx context.Context, commits []string) bool {
 // A sourceFinding is what the checkout says of one source.
 type sourceFinding struct {
 	history.LiveSource
-	within     string        // its commit that contains the one we look for
-	isCheckout bool          // the checkout has one of its commits, so it is of this repository
-	doubt      *landedAnswer // why not finding the commit there proves nothing
+	within       string        // its commit that contains the one we look for
+	isCheckout   bool          // the checkout has one of its commits, so it is of this repository
+	inconclusive *landedAnswer // why not finding the commit there proves nothing
 }
 
 func (s *ancestrySearch) isLive(ctx context.Context, live history.Live) landedAnswer {
@@ -49,17 +49,17 @@ func (s *ancestrySearch) isLive(ctx context.Context, live history.Live) landedAn
 			if answer, matters := s.mattersTo(ctx, f); matters {
 				return answer
 			}
-		case f.doubt != nil:
-			return *f.doubt
+		case f.inconclusive != nil:
+			return *f.inconclusive
 		}
 	}
 	switch {
 	case holder < 0:
-		return notLanded("%s is live, which doesn't contain it", ledger.Short(*live.Revision))
+		return notLanded("%s is live, which doesn't contain it", checkout.Short(*live.Revision))
 	case findings[holder].within == s.commit:
 		return yes("live")
 	}
-	return yes("live within " + ledger.Short(findings[holder].within))
+	return yes("live within " + checkout.Short(findings[holder].within))
 }
 
 // mattersTo is for a source that lacks the commit, where another of the same repository has it.
@@ -67,13 +67,13 @@ func (s *ancestrySearch) mattersTo(ctx context.Context, source sourceFinding) (a
 	file, err := s.checkout.Changed(ctx, s.commit, source.Reads)
 	switch {
 	case err != nil:
-		return cantTell("its sources disagree, and the checkout can't say what the commit changes: %v", err), true
+		return unsure("its sources disagree, and the checkout can't say what the commit changes: %v", err), true
 	case file == "":
 		return landedAnswer{}, false
-	case source.doubt != nil:
-		return *source.doubt, true
+	case source.inconclusive != nil:
+		return *source.inconclusive, true
 	}
-	lagging := ledger.Short(source.Commits[len(source.Commits)-1])
+	lagging := checkout.Short(source.Commits[len(source.Commits)-1])
 	return notLanded("it changes %s, whose source runs %s, which doesn't contain it", file, lagging), true
 }
 
@@ -82,6 +82,7 @@ func (s *ancestrySearch) findIn(ctx context.Context, source history.LiveSource) 
 	for i, live := range source.Commits {
 		contains, present := s.checkout.IsAncestor(ctx, s.commit, live)
 		found.isCheckout = found.isCheckout || present
+		short := checkout.Short(live)
 		isHydrated := i > 0 && i == len(source.Commits)-1
 		switch {
 		case contains:
@@ -90,12 +91,12 @@ func (s *ancestrySearch) findIn(ctx context.Context, source history.LiveSource) 
 		case isHydrated:
 			// Its branch needn't be in the checkout, since we know its dry commit.
 		case !present && s.shallow:
-			const cure = "run git fetch --unshallow"
-			found.doubt = new(cantTell("the checkout is shallow, and lacks the live %s; %s", ledger.Short(live), cure))
+			const hint = "run git fetch --unshallow"
+			found.inconclusive = new(unsure("the checkout is shallow, and lacks the live %s; %s", short, hint))
 		case !present:
-			found.doubt = new(cantTell("the checkout lacks the live commit %s; run git fetch", ledger.Short(live)))
+			found.inconclusive = new(unsure("the checkout lacks the live commit %s; run git fetch", short))
 		case s.shallow && !s.isLaterThan(ctx, live):
-			found.doubt = new(cantTell("the checkout is shallow; run git fetch --unshallow"))
+			found.inconclusive = new(unsure("the checkout is shallow; run git fetch --unshallow"))
 		}
 	}
 	return found

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers/cd/internal/decode"
 	"github.com/state/state/observers/cd/internal/git"
 	"github.com/state/state/observers/cd/internal/history"
@@ -15,7 +15,7 @@ import (
 
 // A landedAnswer says whether a commit has landed in one app, and why.
 type landedAnswer struct {
-	landed  *bool // nil where we can't tell
+	landed  *bool // nil if unknown
 	detail  string
 	isFinal bool // waiting won't help
 }
@@ -26,7 +26,7 @@ func notLanded(format string, args ...any) landedAnswer {
 	return landedAnswer{landed: new(false), detail: fmt.Sprintf(format, args...)}
 }
 
-func cantTell(format string, args ...any) landedAnswer {
+func unsure(format string, args ...any) landedAnswer {
 	return landedAnswer{detail: "can't tell: " + fmt.Sprintf(format, args...)}
 }
 
@@ -46,8 +46,8 @@ func (app listedApp) hasLanded(ctx context.Context, commit, repo string) (landed
 	live := app.live
 	switch {
 	case !app.isStored:
-		const cure = "to ask about an old listing, use a new --db"
-		return cantTell("what was listed of it is malformed, or older than what is stored; %s", cure), nil
+		const hint = "to ask about an old listing, use a new --db"
+		return unsure("what was listed of it is malformed, or older than what is stored; %s", hint), nil
 	case live.Deleting:
 		return notLanded("the app is being deleted"), nil
 	}
@@ -75,9 +75,9 @@ func (app listedApp) hasLanded(ctx context.Context, commit, repo string) (landed
 		answer.isFinal = syncHasIt && hasFailedForGood(live)
 		return answer, nil
 	case !hasSettled:
-		return cantTell("%s, but no full sync of it has been seen to end well", how), nil
+		return unsure("%s, but no full sync of it has been seen to end well", how), nil
 	case live.Mixed && !syncHasIt:
-		other := ledger.Short(live.LastSync.Revision)
+		other := checkout.Short(live.LastSync.Revision)
 		return notLanded("%s, but a sync to %s has replaced a part of it", how, other), nil
 	}
 	return answerByHealth(live, how), nil
@@ -109,7 +109,7 @@ func answerByHealth(live history.Live, how string) landedAnswer {
 func answerWithoutCommits(live history.Live) landedAnswer {
 	switch {
 	case live.Revision != nil:
-		return cantTell("%s is live, which is no commit of a git source", ledger.Short(*live.Revision))
+		return unsure("%s is live, which is no commit of a git source", checkout.Short(*live.Revision))
 	case live.LastSync.Phase == decode.Succeeded && live.LastSync.Revision == "":
 		return notLanded("no commit is live, since its last sync was of local manifests")
 	}
@@ -149,7 +149,7 @@ func hasFailedForGood(live history.Live) bool {
 }
 
 func syncInWords(sync history.LastSync) string {
-	subject := "the sync to " + cmp.Or(ledger.Short(sync.Revision), "its target")
+	subject := "the sync to " + cmp.Or(checkout.Short(sync.Revision), "its target")
 	switch {
 	case sync.Cancelled:
 		return subject + " was cancelled"
@@ -173,13 +173,13 @@ func (digits digitSearch) isLive(ctx context.Context, live history.Live) landedA
 	holder := slices.IndexFunc(live.Sources, runsIt)
 	switch {
 	case holder < 0 && digits.isWithin(ctx, live.Pending):
-		return notLanded("%s is live instead", ledger.Short(*live.Revision))
+		return notLanded("%s is live instead", checkout.Short(*live.Revision))
 	case holder < 0:
-		return cantTell("%s is live; give --repo DIR to learn whether that contains it", ledger.Short(*live.Revision))
+		return unsure("%s is live; give --repo DIR to learn whether that contains it", checkout.Short(*live.Revision))
 	}
 	for _, other := range live.Sources {
 		if git.SameRepo(other.RepoURL, live.Sources[holder].RepoURL) && !runsIt(other) {
-			return cantTell("its sources run different commits of that repository; give --repo DIR")
+			return unsure("its sources run different commits of that repository; give --repo DIR")
 		}
 	}
 	return yes("live")

@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/refusal/suggest"
 	"github.com/state/state/internal/selector"
-	"github.com/state/state/internal/suggest"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers/cd/internal/decode"
 	"github.com/state/state/observers/cd/internal/history"
 )
@@ -35,7 +34,7 @@ func readListedApps(ctx context.Context, store *db.Store, seen []*Report, choice
 		names = []string{"*"}
 	}
 	var apps []listedApp
-	err = txn.Read(ctx, store, func(tx *txn.Tx) error {
+	err = store.Read(ctx, func(tx *db.Tx) error {
 		for _, name := range names {
 			matches, err := readMatches(tx, seen, name, labels)
 			if err != nil {
@@ -58,7 +57,7 @@ func (app listedApp) is(other listedApp) bool {
 }
 
 // readMatches keeps an app that couldn't be read, whatever the selector, since its labels may meet that.
-func readMatches(tx *txn.Tx, seen []*Report, wanted string, labels selector.Selector) ([]listedApp, error) {
+func readMatches(tx *db.Tx, seen []*Report, wanted string, labels selector.Selector) ([]listedApp, error) {
 	var matches []listedApp
 	for _, app := range listedAs(seen, wanted) {
 		if app.isStored {

@@ -11,12 +11,13 @@ import (
 )
 
 func landed(t *testing.T, p *fixture.Project, commit string, seen *cd.Report) string {
-	landings, err := cd.Landed(t.Context(), p.Store, commit, "", []*cd.Report{seen}, []string{"web"})
+	apps := cd.AppChoice{Names: []string{"web"}}
+	landings, err := cd.Landed(t.Context(), p.Store, commit, "", []*cd.Report{seen}, apps)
 	testbed.Must(t, err)
 	return landings[0].Detail
 }
 
-// A fresh checkout may first see an app between a deploy and CD's next look at it.
+// A fresh checkout may first see an app between a deploy and CD's next comparison.
 func TestStatusFromBeforeADeployVouchesForNothing(t *testing.T) {
 	p := fixture.New(t)
 	web := testbed.NewApp("web").Deploy(a).Deploy(b)

@@ -26,7 +26,7 @@ type question struct {
 	Rows      [][]any
 }
 
-// answer spells the right rows as the fixture does.
+// answer formats the right rows as the fixture does.
 func (q question) answer() string {
 	rows := make([]string, len(q.Rows))
 	for i, row := range q.Rows {
@@ -95,7 +95,7 @@ func replayCase(t *testing.T, p *fixture.Project, folder string) {
 
 // observePoll stores a listing, lets a minute pass, and returns how many rows the history's tables have.
 func observePoll(t *testing.T, p *fixture.Project, poll string) string {
-	_, err := cd.Observe(t.Context(), p.Store, cd.Cluster{From: poll})
+	_, err := cd.Observe(t.Context(), p.Store, cd.Cluster{From: poll, RequireApps: new(false)})
 	testbed.Must(t, err)
 	p.Later(time.Minute)
 	return p.Rows(rowCounts)

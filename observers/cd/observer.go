@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/observers"
 )
 
@@ -54,13 +55,14 @@ func (o Observer) clustersToObserve(ctx context.Context, store *db.Store, hasMan
 
 func settingsOf(cluster Cluster) string {
 	staleAfter := fmt.Sprint(cluster.StaleAfter)
-	cluster.StaleAfter = nil // it would be spelt as an address
-	return fmt.Sprintf("%#v %s", cluster, staleAfter)
+	requiresApps := cluster.requiresApps()
+	cluster.StaleAfter, cluster.RequireApps = nil, nil // they would be formatted as addresses
+	return fmt.Sprintf("%#v %s %t", cluster, staleAfter, requiresApps)
 }
 
 func clusterJob(store *db.Store, cluster Cluster) observers.Job {
 	job := observers.Job{Subject: cluster.Name, Settings: settingsOf(cluster), AfterError: 2 * time.Second}
-	job.Look = func(ctx context.Context) (observers.Report, error) {
+	job.Poll = func(ctx context.Context) (observers.Report, error) {
 		report, err := Observe(ctx, store, cluster)
 		if err != nil {
 			return nil, err
@@ -75,12 +77,12 @@ func clusterJob(store *db.Store, cluster Cluster) observers.Job {
 	return job
 }
 
-// Summary is what it has in common with the reports of other observers.
+// Summary implements observers.Report.
 func (r *Report) Summary() observers.Summary {
 	summary := observers.Summary{
 		Run:      r.Run,
 		Kind:     runKind,
-		Outcome:  observers.Outcome(r.Outcome),
+		Outcome:  r.Outcome,
 		Detail:   fmt.Sprintf("%d applications", r.Applications),
 		Warnings: r.Warnings,
 	}
@@ -94,7 +96,7 @@ func (r *Report) Summary() observers.Summary {
 func (Observer) Log(log *slog.Logger, round observers.Round) {
 	report, observed := round.Report.(*Report)
 	if !observed {
-		if round.Turned {
+		if round.Changed {
 			log.Warn("not watching a cluster", "cluster", round.Subject, "error", round.Err)
 		}
 		return
@@ -103,8 +105,8 @@ func (Observer) Log(log *slog.Logger, round observers.Round) {
 		log.Warn(warning, "cluster", report.Cluster)
 	}
 	switch {
-	case !round.Turned:
-	case report.Outcome == observers.Unknown:
+	case !round.Changed:
+	case report.Outcome == ledger.OutcomeUnknown:
 		log.Warn("could not observe a cluster", "cluster", report.Cluster, "cause", *report.Detail)
 	default:
 		log.Info("observing a cluster", "cluster", report.Cluster, "outcome", report.Outcome)

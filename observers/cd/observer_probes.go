@@ -7,6 +7,7 @@ import (
 
 	"github.com/state/state/internal/manifest"
 	"github.com/state/state/observers"
+	"github.com/state/state/observers/cd/internal/kube"
 )
 
 // Probes returns a trial of the requests that observing needs, for each cluster.
@@ -23,10 +24,9 @@ func (Observer) Probes(ctx context.Context, examination observers.Examination) (
 }
 
 func clustersToProbe(ctx context.Context, examination observers.Examination) ([]Cluster, error) {
-	onDisk, isValid := examination.Manifest.(*manifest.Manifest)
 	switch {
-	case isValid:
-		return clustersOfManifest(onDisk), nil
+	case examination.Manifest != nil:
+		return clustersOfManifest(examination.Manifest), nil
 	case !examination.HasManifest:
 		return []Cluster{{}}, nil // as observe would
 	case examination.Store != nil:
@@ -51,20 +51,36 @@ func clustersOfManifest(m *manifest.Manifest) []Cluster {
 
 func examineCluster(ctx context.Context, cluster Cluster) []observers.Finding {
 	const (
-		listCure  = "check its kubeconfig and context, and grant list on applications"
-		watchCure = "grant watch on applications, which serve and observe --watch need"
+		listHint  = "check its kubeconfig and context, and grant list on applications"
+		watchHint = "grant watch on applications, which serve and observe --watch need"
 	)
 	subject := "cluster " + cmp.Or(cluster.Name, "of the current context")
-	rights, err := Probe(ctx, cluster)
+	rights, err := probeCluster(ctx, cluster)
 	switch {
-	case cluster.Name == "" && errors.Is(err, ErrNoKubeconfig):
+	case cluster.Name == "" && errors.Is(err, kube.ErrNoKubeconfig):
 		return nil
 	case err != nil:
-		return []observers.Finding{observers.Problem(subject, err.Error(), listCure)}
+		return []observers.Finding{observers.Problem(subject, err.Error(), listHint)}
 	case rights.Watch != nil:
-		return []observers.Finding{observers.Problem(subject, rights.Watch.Error(), watchCure)}
+		return []observers.Finding{observers.Problem(subject, rights.Watch.Error(), watchHint)}
 	case !rights.Installed:
 		return []observers.Finding{observers.Fine(subject, "it answers, and CD isn't installed")}
 	}
 	return []observers.Finding{observers.Fine(subject, "its Applications can be read")}
+}
+
+// probeCluster tries the requests that observing needs, and stores nothing. Its error is why observing would fail.
+func probeCluster(ctx context.Context, cluster Cluster) (kube.Rights, error) {
+	if cluster.From != "" {
+		seen, err := cluster.readFile()
+		if err == nil {
+			err = seen.Failure
+		}
+		return kube.Rights{Installed: true}, err
+	}
+	client, err := kube.NewClient(cluster.Kubeconfig, cluster.Context)
+	if err != nil {
+		return kube.Rights{}, err
+	}
+	return client.Probe(ctx, cluster.Namespaces)
 }

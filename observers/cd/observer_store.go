@@ -1,46 +1,23 @@
 package cd
 
 import (
-	"database/sql"
-	_ "embed"
 	"slices"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 	"github.com/state/state/observers"
 )
 
-var (
-	//go:embed sql/observer_applications.sql
-	applicationsGaugeSQL string
-	//go:embed sql/observer_behind.sql
-	behindGaugeSQL string
-	//go:embed sql/observer_prune_syncs.sql
-	pruneSyncsSQL string
-	//go:embed sql/observer_projects.sql
-	projectsGaugeSQL string
-	//go:embed sql/observer_note_pruned.sql
-	notePrunedSQL string
-)
-
 // Subjects names the clusters that aren't retired.
-func (Observer) Subjects(sqlTx *sql.Tx) (names []string, err error) {
-	err = txn.Within(sqlTx, func(tx *txn.Tx) error {
-		names = txn.All[string](tx.Query(`SELECT name FROM cluster WHERE NOT retired ORDER BY name`))
-		return nil
-	})
-	return names, err
+func (Observer) Subjects(tx *db.Tx) []string {
+	return db.All[string](tx.Query(`SELECT name FROM cluster WHERE NOT retired ORDER BY name`))
 }
 
 // Gauges counts the applications of each cluster and each project, and what they have deployed.
-func (Observer) Gauges(sqlTx *sql.Tx) (gauges []observers.Gauge, err error) {
-	err = txn.Within(sqlTx, func(tx *txn.Tx) error {
-		gauges = slices.Concat(clusterGauges(tx), projectGauges(tx))
-		return nil
-	})
-	return gauges, err
+func (Observer) Gauges(tx *db.Tx) []observers.Gauge {
+	return slices.Concat(clusterGauges(tx), projectGauges(tx))
 }
 
-func clusterGauges(tx *txn.Tx) []observers.Gauge {
+func clusterGauges(tx *db.Tx) []observers.Gauge {
 	type count struct {
 		Cluster, Sync, Health string
 		Applications          int64
@@ -50,16 +27,26 @@ func clusterGauges(tx *txn.Tx) []observers.Gauge {
 		Name: "applications_behind",
 		Help: "Applications whose live revision isn't the wanted one.",
 	}
-	for row := range txn.Rows[count](tx.Query(applicationsGaugeSQL)) {
+	const applicationsGaugeSQL = `
+		SELECT cluster, sync, health, count(*) AS applications
+		FROM application
+		WHERE gone_at IS NULL
+		GROUP BY cluster, sync, health`
+	for row := range db.Rows[count](tx.Query(applicationsGaugeSQL)) {
 		all.Add(row.Applications, "cluster", row.Cluster, "sync", row.Sync, "health", row.Health)
 	}
-	for row := range txn.Rows[count](tx.Query(behindGaugeSQL)) {
+	// How many applications of each cluster are behind. A cluster with none has a row too, so that an alert can end.
+	const behindGaugeSQL = `
+		SELECT c.name AS cluster,
+		       (SELECT count(*) FROM application WHERE cluster = c.name AND behind AND gone_at IS NULL) AS applications
+		FROM cluster c`
+	for row := range db.Rows[count](tx.Query(behindGaugeSQL)) {
 		behind.Add(row.Applications, "cluster", row.Cluster)
 	}
 	return []observers.Gauge{all, behind}
 }
 
-func projectGauges(tx *txn.Tx) []observers.Gauge {
+func projectGauges(tx *db.Tx) []observers.Gauge {
 	type count struct {
 		Cluster, Project, Sync, Health             string
 		Applications, Behind, Deploys, FailedSyncs int64
@@ -68,13 +55,24 @@ func projectGauges(tx *txn.Tx) []observers.Gauge {
 	behind := observers.Gauge{Name: "project_applications_behind", Help: "Applications that are behind, by project."}
 	deploys := observers.Gauge{Name: "deploys_total", Help: "Deploys that were ever stored.", Counter: true}
 	failures := observers.Gauge{Name: "failed_syncs_total", Help: "Real syncs that were seen to fail.", Counter: true}
-	for row := range txn.Rows[count](tx.Query(`
+	for row := range db.Rows[count](tx.Query(`
 		SELECT cluster, project, sync, health, count(*) AS applications
 		FROM application WHERE gone_at IS NULL GROUP BY 1, 2, 3, 4`)) {
 		all.Add(row.Applications,
 			"cluster", row.Cluster, "project", row.Project, "sync", row.Sync, "health", row.Health)
 	}
-	for row := range txn.Rows[count](tx.Query(projectsGaugeSQL)) {
+	// Each project's figures. The counts include apps that are gone and rows that were pruned, so that they never fall.
+	const projectsGaugeSQL = `
+		SELECT cluster, project,
+		       count(*) FILTER (WHERE behind AND gone_at IS NULL) AS behind,
+		       sum(pruned_deploys + (SELECT count(*) FROM deploy WHERE application = a.key)) AS deploys,
+		       sum(pruned_failures + (
+		         SELECT count(*) FROM sync
+		         WHERE application = a.key AND phase IN ('Failed', 'Error')
+		           AND NOT dry_run AND NOT cancelled)) AS failed_syncs
+		FROM application a
+		GROUP BY cluster, project`
+	for row := range db.Rows[count](tx.Query(projectsGaugeSQL)) {
 		labels := []string{"cluster", row.Cluster, "project", row.Project}
 		behind.Add(row.Behind, labels...)
 		deploys.Add(row.Deploys, labels...)
@@ -84,23 +82,34 @@ func projectGauges(tx *txn.Tx) []observers.Gauge {
 }
 
 // Prune drops closed spans, and deploys, syncs and commits if it is asked to.
-func (Observer) Prune(sqlTx *sql.Tx, options observers.PruneOptions) (pruned observers.Pruned, err error) {
-	err = txn.Within(sqlTx, func(tx *txn.Tx) error {
-		pruned.Spans = tx.DeleteSome(options.MostSpans, "application_span", "ended_at < ?", options.Before)
-		// What came of a deploy can't be told without the spans that followed it.
-		tx.Exec(`UPDATE deploy SET witnessed = 0 WHERE witnessed AND deployed_at < ?`, options.Before)
-		if !options.Deploys {
-			return nil
-		}
-		tx.Exec(notePrunedSQL, options.Before)
-		pruned.Deploys = tx.Exec(`DELETE FROM deploy WHERE deployed_at < ?`, options.Before)
-		pruned.Syncs = tx.Exec(pruneSyncsSQL, options.Before)
-		tx.Exec(`DELETE FROM shipment WHERE deployed_at < ?`, options.Before)
-		tx.Exec(`DELETE FROM git_commit WHERE committed_at < ? AND revision NOT IN (
+func (Observer) Prune(tx *db.Tx, options observers.PruneOptions) (pruned observers.Pruned) {
+	keepRates(tx, options.Before)
+	pruned.Spans = tx.DeleteSome(options.MaxSpans, "application_span", "ended_at < ?", options.Before)
+	if !options.Deploys {
+		return pruned
+	}
+	// Count what is about to be pruned. The cluster may still list it, and it mustn't be stored again.
+	const notePrunedSQL = `
+		UPDATE application AS a
+		SET pruned_before   = max(coalesce(pruned_before, ''), ?1),
+		    pruned_deploys  = pruned_deploys + (
+		      SELECT count(*) FROM deploy WHERE application = a.key AND deployed_at < ?1),
+		    pruned_failures = pruned_failures + (
+		      SELECT count(*) FROM sync
+		      WHERE application = a.key AND started_at < ?1 AND started_at IS NOT a.last_sync
+		        AND phase IN ('Failed', 'Error') AND NOT dry_run AND NOT cancelled)`
+	tx.Exec(notePrunedSQL, options.Before)
+	pruned.Deploys = tx.Exec(`DELETE FROM deploy WHERE deployed_at < ?`, options.Before)
+	// An app's condition depends on its last real sync, so that one stays.
+	const pruneSyncsSQL = `
+		DELETE FROM sync
+		WHERE started_at < ?
+		  AND started_at IS NOT (SELECT last_sync FROM application WHERE key = sync.application)`
+	pruned.Syncs = tx.Exec(pruneSyncsSQL, options.Before)
+	tx.Exec(`DELETE FROM shipment WHERE deployed_at < ?`, options.Before)
+	tx.Exec(`DELETE FROM git_commit WHERE committed_at < ? AND revision NOT IN (
 			SELECT revision FROM shipment
 			UNION SELECT live_revision FROM application_source WHERE live_revision NOTNULL)`,
-			options.Before)
-		return nil
-	})
-	return pruned, err
+		options.Before)
+	return pruned
 }

@@ -2,11 +2,9 @@ package cd
 
 import (
 	"context"
-	"errors"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd/internal/decode"
 	"github.com/state/state/observers/cd/internal/git"
@@ -29,54 +27,46 @@ func Observe(ctx context.Context, store *db.Store, cluster Cluster) (*Report, er
 	}
 	return c.observe(ctx, func() *finding {
 		seen, _ := c.list(ctx)
-		return &finding{Sighting: seen}
+		return &finding{Observation: seen}
 	})
 }
 
-var errNoApps = errors.New("the listing has no apps, which is also what kubectl prints when it fails")
-
 func (c *connection) observeFile(ctx context.Context) (*Report, error) {
-	seen, err := decode.ReadFile(c.From, c.Namespaces)
-	if err != nil && !c.declared && !c.RequireApps {
-		return nil, err // before there is any run to store
-	}
-	if err == nil && c.RequireApps && len(seen.Apps) == 0 {
-		err = errNoApps
-	}
+	seen, err := c.readFile()
 	if err != nil {
-		seen = &decode.Sighting{Failure: err}
+		seen = &decode.Observation{Failure: err}
 	}
-	return c.observe(ctx, func() *finding { return &finding{Sighting: seen} })
+	return c.observe(ctx, func() *finding { return &finding{Observation: seen} })
 }
 
-// A finding is a sighting, with what a watch and git know of it.
+// A finding is an observation, with what a watch and git know of it.
 type finding struct {
-	*decode.Sighting
-	cursors   []kube.Cursor // how far it goes
-	overtaken bool          // as in history.Observation
-	confirms  bool          // likewise
+	*decode.Observation
+	cursors   []kube.Cursor // where a watch goes on from
+	overtaken bool          // as in history.Input
+	confirms  bool          // as in history.Input
 	commits   []git.Commit
 }
 
-// observe makes one run of looking and then storing.
-func (c *connection) observe(ctx context.Context, look func() *finding) (*Report, error) {
+// observe polls and stores the result, as one run.
+func (c *connection) observe(ctx context.Context, poll func() *finding) (*Report, error) {
 	// The connection holds the lock, since a watch keeps it from one run to the next.
-	options := observers.RunOptions{
+	options := ledger.RunOptions{
 		Kind:       runKind,
 		Subject:    c.Name,
 		Every:      c.Every,
 		Continuous: c.watches,
 		InPassing:  c.InPassing,
 	}
-	return observers.Perform(ctx, c.store, options, func(run *observers.Run) (*Report, error) {
+	return observers.Perform(ctx, c.store, options, func(run *ledger.Run) (*Report, error) {
 		report := &Report{Run: run.ID, Cluster: c.Name}
-		return report, c.lookAndSave(ctx, look, run, report)
+		return report, c.pollAndSave(ctx, poll, run, report)
 	})
 }
 
-func (c *connection) lookAndSave(ctx context.Context, look func() *finding, run *observers.Run, report *Report) error {
-	writesBefore, err := txn.Get(ctx, c.store, func(tx *txn.Tx) int64 { return history.Writes(tx, c.Name) })
-	found := look()
+func (c *connection) pollAndSave(ctx context.Context, poll func() *finding, run *ledger.Run, report *Report) error {
+	writesBefore, err := db.Get(ctx, c.store, func(tx *db.Tx) int64 { return history.Writes(tx, c.Name) })
+	found := poll()
 	if c.asksGit() {
 		found.Warnings = append(found.Warnings, c.heads.Refresh(ctx, found.Apps)...)
 		c.fetchCommits(ctx, found)
@@ -87,13 +77,13 @@ func (c *connection) lookAndSave(ctx context.Context, look func() *finding, run 
 	if err != nil {
 		return err
 	}
-	observation := c.observation(found, report)
-	observation.WritesBefore = writesBefore
+	input := c.newInput(found, report)
+	input.WritesBefore = writesBefore
 	if !c.InPassing {
-		observation.Routine = &history.Routine{Patience: run.Patience, StaleAfter: c.StaleAfter}
+		input.Routine = &history.Routine{MaxAge: run.MaxAge, StaleAfter: c.StaleAfter}
 	}
-	return txn.Write(ctx, c.store, func(tx *txn.Tx) error {
-		c.save(tx, observation, found.cursors, report)
+	return c.store.Write(ctx, func(tx *db.Tx) error {
+		c.save(tx, input, found.cursors, report)
 		ledger.LogProblems(tx, run.ID)
 		run.Partial = found.Failure == nil && history.LeftUnseen(tx, c.Name)
 		if since, isStale := history.StaleSince(tx, c.Name, c.StaleAfter); isStale && found.Failure == nil {
@@ -110,7 +100,7 @@ func (c *connection) fetchCommits(ctx context.Context, found *finding) {
 	}
 	lacks := func(revisions []string) []string {
 		// A fault of the store shows when the finding is saved.
-		lacking, _ := txn.Get(ctx, c.store, func(tx *txn.Tx) []string { return history.LacksCommits(tx, revisions) })
+		lacking, _ := db.Get(ctx, c.store, func(tx *db.Tx) []string { return history.LacksCommits(tx, revisions) })
 		return lacking
 	}
 	commits, warnings := c.heads.Commits(ctx, found.Apps, lacks)
@@ -118,51 +108,51 @@ func (c *connection) fetchCommits(ctx context.Context, found *finding) {
 	found.Warnings = append(found.Warnings, warnings...)
 }
 
-// observation makes a finding ready to store, and starts its report.
-func (c *connection) observation(found *finding, report *Report) history.Observation {
-	outcome, detail := outcomeOfSighting(found.Sighting)
-	report.Outcome = string(outcome)
+// newInput makes a finding ready to store, and starts its report.
+func (c *connection) newInput(found *finding, report *Report) history.Input {
+	outcome, detail := outcomeOf(found.Observation)
+	report.Outcome = outcome
 	report.Detail = detail
 	report.Applications = len(found.Apps)
 	report.Skipped = found.Skipped
 	report.Warnings = append([]string{}, found.Warnings...)
 
-	observation := history.Observation{
+	input := history.Input{
 		Run:        report.Run,
 		Cluster:    c.Name,
 		Namespaces: c.Namespaces,
 		Outcome:    outcome,
 		Detail:     detail,
-		Seen:       found.Sighting,
+		Seen:       found.Observation,
 		Overtaken:  found.overtaken,
 		Confirms:   found.confirms,
 		AsksGit:    c.asksGit(),
 		Commits:    found.commits,
 	}
 	if c.client != nil && found.Failure == nil {
-		observation.Server = c.client.Server
+		input.Server = c.client.Server
 	}
-	return observation
+	return input
 }
 
-// save stores an observation and fills in its report.
-func (c *connection) save(tx *txn.Tx, observation history.Observation, cursors []kube.Cursor, report *Report) {
-	saved := history.Save(tx, observation)
+// save stores the input and fills in its report.
+func (c *connection) save(tx *db.Tx, input history.Input, cursors []kube.Cursor, report *Report) {
+	saved := history.Save(tx, input)
 	report.NewDeploys = saved.NewDeploys
 	report.Gone = saved.Gone
 	report.Warnings = append(report.Warnings, saved.Warnings...)
 	report.listed = saved.Listed
 	for _, cursor := range cursors {
-		history.StorePlace(tx, c.Name, c.client.Server, cursor.Scope, cursor.ResourceVersion)
+		history.StoreCursor(tx, c.Name, c.client.Server, cursor.Scope, cursor.ResourceVersion)
 	}
 }
 
-func outcomeOfSighting(seen *decode.Sighting) (outcome observers.Outcome, detail *string) {
+func outcomeOf(seen *decode.Observation) (outcome ledger.Outcome, detail *string) {
 	switch {
 	case seen.Failure != nil:
-		return observers.OutcomeUnknown, new(seen.Failure.Error())
+		return ledger.OutcomeUnknown, new(seen.Failure.Error())
 	case seen.Absent:
-		return observers.OutcomeAbsent, new(notInstalled)
+		return ledger.OutcomeAbsent, new(notInstalled)
 	}
-	return observers.OutcomeOK, nil
+	return ledger.OutcomeOK, nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd/internal/decode"
 	"github.com/state/state/observers/cd/internal/history"
@@ -35,7 +34,7 @@ func Watch(ctx context.Context, store *db.Store, cluster Cluster, report func(*R
 	defer c.release()
 	if cluster.Exclusive {
 		// This lock is held also while the cluster is down, so that watches from cron don't pile up.
-		onlyWatch, err := observers.Claim(store, "watch", c.lockSubject())
+		onlyWatch, err := observers.Lock(store, "watch", c.lockSubject())
 		if err != nil {
 			return err
 		}
@@ -51,15 +50,15 @@ type watcher struct {
 	*connection
 	report func(*Report)
 
-	run      int64                          // the last one, which events are put down to
-	outcome  observers.Outcome              // of that run
-	cursors  []kube.Cursor                  // nil until a listing has found CD
-	listedAt time.Time                      // zero when a listing is due
-	doubt    string                         // why it is, where that is worth a warning
-	apps     map[decode.AppName]*decode.App // kept only where git is to be asked about them again
+	run           int64                          // the last one, which events are recorded under
+	outcome       ledger.Outcome                 // of that run
+	cursors       []kube.Cursor                  // nil until a listing has found CD
+	listedAt      time.Time                      // zero when a listing is due
+	relistWarning string                         // for the next listing to report
+	apps          map[decode.AppName]*decode.App // kept only where git is to be asked about them again
 }
 
-func (w *watcher) isDown() bool { return w.outcome == observers.OutcomeUnknown }
+func (w *watcher) isDown() bool { return w.outcome == ledger.OutcomeUnknown }
 
 func (w *watcher) keepWatching(ctx context.Context) error {
 	retry := backoff{longest: firstBackoff}
@@ -69,11 +68,11 @@ func (w *watcher) keepWatching(ctx context.Context) error {
 		if err != nil && ctx.Err() == nil {
 			return err
 		}
-		if time.Since(began) > mostBackoff && !w.isDown() {
+		if time.Since(began) > maxBackoff && !w.isDown() {
 			retry.reset()
 		}
 		pause := absentPoll
-		if w.outcome != observers.OutcomeAbsent {
+		if w.outcome != ledger.OutcomeAbsent {
 			pause = retry.next()
 		}
 		select {
@@ -129,7 +128,7 @@ func (w *watcher) relist(ctx context.Context) error {
 	found := &finding{}
 	err := w.makeRun(ctx, func() *finding {
 		var cursors []kube.Cursor
-		found.Sighting, cursors = w.list(ctx)
+		found.Observation, cursors = w.list(ctx)
 		if found.Failure == nil {
 			found.cursors = cursors
 			w.catchUp(ctx, found)
@@ -143,26 +142,26 @@ func (w *watcher) relist(ctx context.Context) error {
 	}
 	w.listedAt = time.Now()
 	w.apps = map[decode.AppName]*decode.App{}
-	w.remember(found.Sighting)
+	w.remember(found.Observation)
 	return nil
 }
 
 // catchUp adds to a listing what happened between the last watch of each scope and it, in this process or another.
 func (w *watcher) catchUp(ctx context.Context, found *finding) {
-	if w.doubt != "" {
-		found.Warnings = append(found.Warnings, w.doubt)
-		w.doubt = ""
+	if w.relistWarning != "" {
+		found.Warnings = append(found.Warnings, w.relistWarning)
+		w.relistWarning = ""
 	}
 	for _, listed := range found.cursors {
-		var place history.Place
+		var cursor history.Cursor
 		var wasWatched bool
-		err := txn.Read(ctx, w.store, func(tx *txn.Tx) error {
-			place, wasWatched = history.PlaceOf(tx, w.Name, w.client.Server, listed.Scope)
+		err := w.store.Read(ctx, func(tx *db.Tx) error {
+			cursor, wasWatched = history.ReadCursor(tx, w.Name, w.client.Server, listed.Scope)
 			return nil
 		})
 		if err == nil && wasWatched {
-			found.overtaken = found.overtaken || place.Overtaken
-			err = w.client.Replay(ctx, place.ResourceVersion, listed, found.Sighting)
+			found.overtaken = found.overtaken || cursor.Overtaken
+			err = w.client.Replay(ctx, cursor.ResourceVersion, listed, found.Observation)
 		}
 		if err != nil {
 			warning := "a failed sync since the last watch may have been missed: " + err.Error()
@@ -187,7 +186,7 @@ func (w *watcher) follow(ctx context.Context, events <-chan kube.Event, began ti
 			}
 		case event.Err != nil:
 			return w.saveLoss(ctx, event.Err)
-		case time.Since(began) < kube.WatchTime/2: // anything on the way may have closed it, so it vouches for nothing
+		case time.Since(began) < kube.WatchTime/2: // a proxy may have closed it, so it confirms nothing
 			return w.saveLoss(ctx, kube.ErrRelist)
 		default:
 			open--
@@ -196,7 +195,7 @@ func (w *watcher) follow(ctx context.Context, events <-chan kube.Event, began ti
 	return w.saveHeartbeat(ctx)
 }
 
-// saveLoss handles a watch that could not start, or has broken off. Where a listing may mend that, the listing tells
+// saveLoss handles a watch that could not start, or has broken off. Where a listing may mend that, the listing shows
 // whether the cluster can be seen.
 func (w *watcher) saveLoss(ctx context.Context, cause error) error {
 	w.listedAt = time.Time{}
@@ -206,11 +205,11 @@ func (w *watcher) saveLoss(ctx context.Context, cause error) error {
 	case errors.Is(cause, kube.ErrRelist):
 		return nil
 	case errors.Is(cause, kube.ErrSilent):
-		w.doubt = cause.Error() + ", so the cluster was listed again"
+		w.relistWarning = cause.Error() + ", so the cluster was listed again"
 		w.release()
 		return nil
 	}
-	return w.makeRun(ctx, func() *finding { return &finding{Sighting: &decode.Sighting{Failure: cause}} })
+	return w.makeRun(ctx, func() *finding { return &finding{Observation: &decode.Observation{Failure: cause}} })
 }
 
 func (w *watcher) saveEvent(ctx context.Context, event kube.Event) error {
@@ -219,7 +218,7 @@ func (w *watcher) saveEvent(ctx context.Context, event kube.Event) error {
 		return nil
 	}
 	name := event.Item.NameIn(event.Cursor.Group)
-	seen := &decode.Sighting{}
+	seen := &decode.Observation{}
 	seen.Add(event.Item)
 	if event.Deleted {
 		seen.Deleted = []decode.AppName{name}
@@ -229,10 +228,10 @@ func (w *watcher) saveEvent(ctx context.Context, event kube.Event) error {
 		seen.Warnings = append(seen.Warnings, warnings...)
 	}
 	w.remember(seen)
-	return w.saveBetweenRuns(ctx, &finding{Sighting: seen})
+	return w.saveBetweenRuns(ctx, &finding{Observation: seen})
 }
 
-// resolveHead asks git again if the app may be news of a commit that is later than what git last told us.
+// resolveHead asks git again if the app may show a commit later than the heads that we hold.
 func (w *watcher) resolveHead(ctx context.Context, before, app *decode.App) (warnings []string) {
 	comparedAnew := before == nil || before.Compared != app.Compared
 	if comparedAnew && w.heads.DifferFrom(app) {
@@ -241,7 +240,7 @@ func (w *watcher) resolveHead(ctx context.Context, before, app *decode.App) (war
 	return w.heads.Resolve(ctx, []*decode.App{app})
 }
 
-func (w *watcher) remember(seen *decode.Sighting) {
+func (w *watcher) remember(seen *decode.Observation) {
 	if !w.asksGit() {
 		return
 	}
@@ -255,46 +254,46 @@ func (w *watcher) remember(seen *decode.Sighting) {
 
 // saveHeartbeat stores that every app is unchanged until now, which the server has shown by ending the watch on time.
 func (w *watcher) saveHeartbeat(ctx context.Context) error {
-	w.claimWhileUp()
-	seen := &decode.Sighting{Apps: slices.Collect(maps.Values(w.apps))}
+	w.lockWhileUp()
+	seen := &decode.Observation{Apps: slices.Collect(maps.Values(w.apps))}
 	w.heads.Refresh(ctx, seen.Apps) // the listing has warned of repositories that don't answer
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return w.saveBetweenRuns(ctx, &finding{Sighting: seen, confirms: true})
+	return w.saveBetweenRuns(ctx, &finding{Observation: seen, confirms: true})
 }
 
-func (w *watcher) confirm(tx *txn.Tx) {
+func (w *watcher) confirm(tx *db.Tx) {
 	for _, cursor := range w.cursors {
 		history.ConfirmScope(tx, w.Name, cursor.Scope)
 	}
-	tx.Exec(`UPDATE run SET finished_at = max(finished_at, ?) WHERE key = ?`, tx.Now, w.run)
+	ledger.ExtendRun(tx, w.run)
 	ledger.LogProblems(tx, w.run)
 }
 
-// makeRun looks and stores in a run of its own, whose outcome is the watch's from then on.
-func (w *watcher) makeRun(ctx context.Context, look func() *finding) error {
-	report, err := w.observe(ctx, look)
+// makeRun polls and stores in a run of its own, whose outcome is the watch's from then on.
+func (w *watcher) makeRun(ctx context.Context, poll func() *finding) error {
+	report, err := w.observe(ctx, poll)
 	if err != nil {
 		return err
 	}
 	w.run = report.Run
-	w.outcome = observers.Outcome(report.Outcome)
-	w.claimWhileUp()
+	w.outcome = report.Outcome
+	w.lockWhileUp()
 	w.report(report)
 	return nil
 }
 
-// saveBetweenRuns stores a sighting that has no complete scope, so that no earlier write matters to it.
+// saveBetweenRuns stores a finding that has no complete scope, so that no earlier write matters to it.
 func (w *watcher) saveBetweenRuns(ctx context.Context, found *finding) error {
 	w.fetchCommits(ctx, found)
 	report := &Report{Run: w.run, Cluster: w.Name}
-	observation := w.observation(found, report)
-	err := txn.Write(ctx, w.store, func(tx *txn.Tx) error {
+	input := w.newInput(found, report)
+	err := w.store.Write(ctx, func(tx *db.Tx) error {
 		if found.confirms {
-			ledger.MendClock(tx)
+			ledger.RepairClock(tx)
 		}
-		w.save(tx, observation, w.cursors, report)
+		w.save(tx, input, w.cursors, report)
 		if found.confirms {
 			w.confirm(tx)
 		}
@@ -306,11 +305,11 @@ func (w *watcher) saveBetweenRuns(ctx context.Context, found *finding) error {
 	return err
 }
 
-// claimWhileUp turns other observers away only while this one sees for them.
-func (w *watcher) claimWhileUp() {
+// lockWhileUp holds the lock only while the cluster can be seen, so that other observers may try while it can't.
+func (w *watcher) lockWhileUp() {
 	if w.isDown() {
 		w.release()
 	} else if w.Exclusive && w.lock == nil {
-		_ = w.claim() // if one is at work, the next heartbeat tries again
+		_ = w.acquire() // if one is at work, the next heartbeat tries again
 	}
 }

@@ -6,29 +6,29 @@ import (
 	"strings"
 	"time"
 
-	"github.com/state/state/internal/fact"
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/fact"
 )
 
 // A comparison brings the stored rows of one kind on one machine to a new listing.
 type comparison struct {
 	*visit
-	tx      *txn.Tx
+	tx      *db.Tx
 	listing *fact.Listing
-	last    look
+	last    poll
 	asked   []string
 	now     int64
 
 	unmatched map[string][]span // by key
 }
 
-// A span is an open one.
+// A span is a stored fact that has not ended.
 type span struct {
 	fact.Row
 	Item      int64
 	FirstSeen int64
-	LastSeen  int64 // zero while it is that of the look
+	LastSeen  int64 // zero if the last poll saw it
 }
 
 func (c *comparison) store() {
@@ -67,7 +67,7 @@ func (c *comparison) readSpans() {
 		SELECT f.item, f.first_seen, f.last_seen, f.moving, i.key, i.name, i.columns, i.fleeting
 		FROM fact f CROSS JOIN fact_item i ON i.item = f.item
 		WHERE f.machine = ? AND i.kind = ?`
-	for s := range txn.Rows[span](c.tx.Query(query, c.key, c.listing.Kind.Name)) {
+	for s := range db.Rows[span](c.tx.Query(query, c.key, c.listing.Kind.Name)) {
 		c.unmatched[s.Key] = append(c.unmatched[s.Key], s)
 	}
 }
@@ -83,13 +83,13 @@ func (c *comparison) confirm(row fact.Row) bool {
 	}
 	if old := olds[i]; old.LastSeen != 0 || old.Moving != row.Moving {
 		c.tx.Exec(`UPDATE fact SET last_seen = NULL, moving = ? WHERE item = ? AND machine = ?`,
-			txn.Null(string(row.Moving)), old.Item, c.key)
+			db.Null(string(row.Moving)), old.Item, c.key)
 	}
 	c.unmatched[row.Key] = slices.Delete(olds, i, i+1)
 	return true
 }
 
-// add logs no change for a row that no earlier look could have seen.
+// add logs no change for a row that no earlier poll could have seen.
 func (c *comparison) add(row fact.Row) {
 	c.open(row)
 	couldHaveSeen := c.last.SeenAt != "" && !hides(c.last.NeverSeen, row) && c.listing.Kind.Covers(c.last.Asked, row)
@@ -118,13 +118,13 @@ func (c *comparison) replace(old span, row fact.Row) {
 	c.logChange(row, change)
 }
 
-// wasUnseen tells a column that is now seen from one that now has a value.
+// wasUnseen reports whether the last poll couldn't read the column, so that its new value is no change.
 func (c *comparison) wasUnseen(old fact.Row, column string) bool {
 	isOfColumn := func(gap fact.Gap) bool { return gap.Column == column }
 	return !old.Columns.Has(column) && slices.ContainsFunc(c.last.Gaps, isOfColumn)
 }
 
-// miss ends the span of a row that wasn't listed, unless the look couldn't have seen it.
+// miss ends the span of a row that wasn't listed, unless the poll couldn't have seen it.
 func (c *comparison) miss(old span) {
 	isAsked := c.listing.Kind.Covers(c.asked, old.Row)
 	if isAsked && hides(c.listing.Gaps, old.Row) {
@@ -148,17 +148,17 @@ func (c *comparison) lastSeen(old span) int64 {
 func (c *comparison) open(row fact.Row) {
 	kind := c.listing.Kind
 	columns := string(row.Columns)
-	item, isKnown := txn.First[int64](c.tx.Query(
+	item, isKnown := db.First[int64](c.tx.Query(
 		`SELECT item FROM fact_item WHERE kind = ? AND name = ? AND columns = ? AND key = ? AND fleeting = ?`,
 		kind.Name, row.Name, columns, row.Key, row.Fleeting))
 	if !isKnown {
-		item = txn.One[int64](c.tx.Query(
+		item = db.One[int64](c.tx.Query(
 			`INSERT INTO fact_item (kind, name, columns, key, fleeting, value) VALUES (?, ?, ?, ?, ?, ?)
 			RETURNING item`,
 			kind.Name, row.Name, columns, row.Key, row.Fleeting, kind.ValueOf(row)))
 	}
 	c.tx.Exec(`INSERT OR IGNORE INTO fact (item, machine, first_seen, moving) VALUES (?, ?, ?, ?)`,
-		item, c.key, c.now, txn.Null(string(row.Moving)))
+		item, c.key, c.now, db.Null(string(row.Moving)))
 }
 
 func (c *comparison) close(old span) {

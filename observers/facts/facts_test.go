@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/internal/service/upkeep"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
-	"github.com/state/state/internal/upkeep"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/facts"
 )
@@ -44,7 +44,7 @@ func countDifferences(a, b map[string]string) (count int) {
 	return count
 }
 
-// Whatever is installed, removed or broken between looks, each past time shows what had last been seen by then, and
+// Whatever is installed, removed or broken between polls, each past time shows what had last been seen by then, and
 // each difference between two sights is one change.
 func TestHistoryIsWhatWasSeen(t *testing.T) {
 	const query = "select name, version from packages order by name"
@@ -116,7 +116,7 @@ func TestAnUnchangedKindSendsADigestAndAddsNoRow(t *testing.T) {
 machines: {a: {exec: [sh, -c, '"$@" | tee sent', sh]}}
 facts: {kinds: [facts, users], custom: {tier: echo gold}}`)
 	const count = `select (select count(*) from fact), (select count(*) from fact_span), (select count(*) from change),
-		(select count(*) from fact_item), (select count(*) from fact_look)`
+		(select count(*) from fact_item), (select count(*) from fact_poll)`
 	p.Gather()
 	before := p.Rows(count)
 	p.Later(time.Hour)

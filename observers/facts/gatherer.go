@@ -11,16 +11,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/environment"
-	"github.com/state/state/internal/fact"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/fact"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest"
-	"github.com/state/state/internal/transport"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
+	"github.com/state/state/observers/host"
 )
-
-const defaultParallel = 32
 
 // A gatherer makes one run.
 type gatherer struct {
@@ -29,11 +26,11 @@ type gatherer struct {
 	config  manifest.Facts // the zero value if the manifest has none
 
 	sudo     *bool // overrides each machine's
-	patience time.Duration
+	maxAge   time.Duration
 	machines int
 
-	reporting sync.Mutex
-	report    *Report
+	reportMu sync.Mutex
+	report   *Report
 }
 
 // observe makes no run where there is nothing to gather.
@@ -47,15 +44,12 @@ func (g *gatherer) observe(ctx context.Context, o Observer) (*Report, error) {
 	if o.Choice != nil && o.Choice.Sudo {
 		g.sudo = new(true)
 	}
-	if g.request.Secrets == nil {
-		g.request.Secrets = environment.Secrets()
-	}
-	options := observers.RunOptions{Kind: runKind, Subject: o.subject(), InPassing: g.request.InPassing}
+	options := ledger.RunOptions{Kind: runKind, Subject: o.subject(), InPassing: g.request.InPassing}
 	options.Every = max(g.config.Every, g.request.Every)
-	return observers.Perform(ctx, g.store, options, func(run *observers.Run) (*Report, error) {
-		g.patience = run.Patience
+	return observers.Perform(ctx, g.store, options, func(run *ledger.Run) (*Report, error) {
+		g.maxAge = run.MaxAge
 		g.report = newReport(run.ID)
-		run.Partial = true // what isn't due is left out, so only the problems can tell that all is seen
+		run.Partial = true // what isn't due is left out, so this run alone doesn't show that all is seen
 		err := g.gatherAll(ctx, targets)
 		g.report.sort()
 		if err == nil && (o.Choice != nil || g.request.Scheduled) { // otherwise the hosts' checks come next
@@ -67,22 +61,22 @@ func (g *gatherer) observe(ctx context.Context, o Observer) (*Report, error) {
 
 func (g *gatherer) gatherAll(ctx context.Context, targets []target) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(max(g.request.Parallel, 0), defaultParallel))
+	group.SetLimit(observers.Parallelism(g.request.Parallel))
 	for _, t := range targets {
-		group.Go(func() error { return g.gatherInTurn(ctx, t) })
+		group.Go(func() error { return g.gatherLocked(ctx, t) })
 	}
 	return group.Wait()
 }
 
-// gatherInTurn keeps two runs off one machine, since the older listing could be stored last.
-func (g *gatherer) gatherInTurn(ctx context.Context, t target) error {
+// gatherLocked keeps two runs off one machine, since the older listing could be stored last.
+func (g *gatherer) gatherLocked(ctx context.Context, t target) error {
 	name := fmt.Sprint(runKind, " of ", t.host.Name)
 	lock, err := g.store.TryLock(name)
 	switch {
 	case !errors.Is(err, db.ErrLocked):
 	case g.request.Exclusive:
-		g.reporting.Lock()
-		defer g.reporting.Unlock()
+		g.reportMu.Lock()
+		defer g.reportMu.Unlock()
 		g.report.Busy = append(g.report.Busy, t.host.Name)
 		return nil
 	default:
@@ -98,13 +92,13 @@ func (g *gatherer) gatherInTurn(ctx context.Context, t target) error {
 func (g *gatherer) gather(ctx context.Context, t target) error {
 	request := fact.Request{Kinds: t.kinds, Settings: g.config.Settings, Secrets: g.request.Secrets}
 	var err error
-	request.Digests, err = txn.Get(ctx, g.store, func(tx *txn.Tx) map[string]string {
+	request.Digests, err = db.Get(ctx, g.store, func(tx *db.Tx) map[string]string {
 		digests := map[string]string{}
 		if tx.Query(`SELECT 1 FROM fact_machine WHERE name = ? AND retired_at`, t.host.Name).Exists() {
 			return nil // it starts again
 		}
-		for kind, l := range readLooks(tx, t.host.Name) {
-			digests[kind] = l.Digest
+		for kind, p := range readPolls(tx, t.host.Name) {
+			digests[kind] = p.Digest
 		}
 		return digests
 	})
@@ -112,6 +106,9 @@ func (g *gatherer) gather(ctx context.Context, t target) error {
 		return err
 	}
 	connection := transport.NewHost(t.host.Endpoint)
+	if len(request.Settings.Custom) > 0 {
+		request.Unmaskable = host.Unmaskable(ctx, g.store, connection, t.host.Name, request.Secrets)
+	}
 	connection.Sudo = *cmp.Or(g.sudo, &connection.Sudo)
 	listings := fact.Gather(ctx, connection, request)
 	connection.Close()
@@ -119,10 +116,10 @@ func (g *gatherer) gather(ctx context.Context, t target) error {
 		return ctx.Err()
 	}
 
-	v := &visit{run: g.report.Run, machine: t.host.Name, settings: g.config.Settings, patience: g.patience}
+	v := &visit{run: g.report.Run, machine: t.host.Name, settings: g.config.Settings, maxAge: g.maxAge}
 	_, unreachable := connection.Contact()
 	v.unreachable = unreachable != nil
-	err = txn.Write(ctx, g.store, func(tx *txn.Tx) error {
+	err = g.store.Write(ctx, func(tx *db.Tx) error {
 		ledger.StoreContact(tx, v.run, t.host, connection)
 		v.store(tx, listings)
 		return nil
@@ -131,8 +128,8 @@ func (g *gatherer) gather(ctx context.Context, t target) error {
 		return err
 	}
 
-	g.reporting.Lock()
-	defer g.reporting.Unlock()
+	g.reportMu.Lock()
+	defer g.reportMu.Unlock()
 	g.report.add(v)
 	if g.request.Progress != nil {
 		g.request.Progress(g.report.Machines, g.machines)

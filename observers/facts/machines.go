@@ -10,13 +10,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/load"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest"
+	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/suggest"
-	"github.com/state/state/internal/transport"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/refusal/suggest"
 )
 
 const localhost = "localhost"
@@ -89,7 +89,7 @@ func parseHost(destination string, overSSH bool) (*manifest.Machine, error) {
 }
 
 // hosts resolves a choice, and stores the machines that are new.
-func (c Choice) hosts(tx *txn.Tx, given []named, config manifest.Facts) ([]*ledger.Host, error) {
+func (c Choice) hosts(tx *db.Tx, given []named, config manifest.Facts) ([]*ledger.Host, error) {
 	known := ledger.LiveHosts(tx)
 	switch {
 	case len(given) > 0:
@@ -102,7 +102,7 @@ func (c Choice) hosts(tx *txn.Tx, given []named, config manifest.Facts) ([]*ledg
 		const declared = `
 			SELECT name FROM host
 			WHERE NOT undeclared AND (name <> 'localhost' OR EXISTS (SELECT 1 FROM instance WHERE host = host.key))`
-		names = txn.All[string](tx.Query(declared))
+		names = db.All[string](tx.Query(declared))
 	}
 	hosts := withNames(known, names)
 	if len(hosts) > 0 && len(c.Machines) == 0 {
@@ -120,7 +120,7 @@ func withNames(hosts []*ledger.Host, names []string) []*ledger.Host {
 	})
 }
 
-func (c Choice) admitAll(tx *txn.Tx, given []named) ([]*ledger.Host, error) {
+func (c Choice) admitAll(tx *db.Tx, given []named) ([]*ledger.Host, error) {
 	given, err := narrow(given, c.Machines, func(m named) (string, []string) { return m.Name, m.Roles })
 	if err != nil {
 		return nil, err
@@ -145,8 +145,9 @@ func (c Choice) admitAll(tx *txn.Tx, given []named) ([]*ledger.Host, error) {
 	return hosts, nil
 }
 
-// admit never lets a flag change how the manifest's machine is reached, nor put another host's facts under its name.
-func admit(tx *txn.Tx, m named) (*ledger.Host, error) {
+// admit returns the host for a machine that the flags name, and stores it if it is new.
+// It never lets a flag change how the manifest's machine is reached, nor put another host's facts under its name.
+func admit(tx *db.Tx, m named) (*ledger.Host, error) {
 	declared := ledger.DeclaredHost(tx, m.Name)
 	switch {
 	case declared == nil:

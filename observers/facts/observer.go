@@ -4,13 +4,12 @@ package facts
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/manifest"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 )
 
@@ -23,9 +22,12 @@ type Observer struct {
 	// Choice, if set, is gathered now, whatever the manifest asks for.
 	Choice *Choice
 
-	// Again gathers now what has been gathered before or is asked for, of these machines or with none of all.
+	// Again gathers now whatever was gathered before or is asked for: of Machines, or of all if that is nil.
 	Again    bool
 	Machines []string
+
+	// Used gathers now, of these machines, only the facts that templates and conditions can use.
+	Used []string
 }
 
 // A Choice says what to gather. Its zero value is every kind, of the manifest's machines or else of localhost.
@@ -44,17 +46,21 @@ func (Observer) Traits() observers.Traits { return observers.Traits{Kind: runKin
 
 // Jobs returns one for all machines, if there is anything to gather.
 func (o Observer) Jobs(ctx context.Context, store *db.Store, request observers.Request) ([]observers.Job, error) {
-	configJSON, err := txn.Get(ctx, store, func(tx *txn.Tx) string {
-		return txn.One[string](tx.Query(`SELECT facts FROM project`))
+	configJSON, err := db.Get(ctx, store, func(tx *db.Tx) string {
+		config := db.One[string](tx.Query(`SELECT facts FROM project`))
+		if config == "" && request.Scheduled && len(UsedBy(tx, nil)) > 0 { // a server keeps those fresh
+			return fmt.Sprintf(`{"every": %d}`, manifest.DefaultFactsEvery)
+		}
+		return config
 	})
-	if err != nil || configJSON == "" && o.Choice == nil && !o.Again {
+	if err != nil || configJSON == "" && o.Choice == nil && !o.Again && o.Used == nil {
 		return nil, err
 	}
 	var config manifest.Facts
 	if err := json.Unmarshal([]byte(cmp.Or(configJSON, "{}")), &config); err != nil {
 		return nil, err
 	}
-	look := func(ctx context.Context) (observers.Report, error) {
+	poll := func(ctx context.Context) (observers.Report, error) {
 		g := &gatherer{store: store, request: request, config: config}
 		report, err := g.observe(ctx, o)
 		if report == nil || err != nil {
@@ -64,20 +70,17 @@ func (o Observer) Jobs(ctx context.Context, store *db.Store, request observers.R
 	}
 	// A server asks more often than facts are due, so that a machine which failed or is new needn't wait.
 	every := min(config.Every, cmp.Or(request.Every, time.Minute))
-	job := observers.Job{Subject: observers.Everything, Settings: configJSON, Look: look, Every: every, AfterEdit: true}
+	job := observers.Job{Subject: observers.Everything, Settings: configJSON, Poll: poll, Every: every, AfterEdit: true}
 	return []observers.Job{job}, nil
 }
 
 // Subjects returns observers.Everything, if any facts are to be kept fresh.
-func (Observer) Subjects(sqlTx *sql.Tx) (subjects []string, err error) {
+func (Observer) Subjects(tx *db.Tx) (subjects []string) {
 	const anyIsExpected = `
 		SELECT 1 FROM internal_fact_sight s
 		WHERE expected AND (is_regular OR machine IN (SELECT name FROM host WHERE undeclared))`
-	err = txn.Within(sqlTx, func(tx *txn.Tx) error {
-		if tx.Query(anyIsExpected).Exists() {
-			subjects = []string{observers.Everything}
-		}
-		return nil
-	})
-	return subjects, err
+	if tx.Query(anyIsExpected).Exists() {
+		subjects = []string{observers.Everything}
+	}
+	return subjects
 }

@@ -3,28 +3,29 @@ package facts
 import (
 	"context"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/transport"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/observers/host"
 )
 
 // judgePolicies runs the assertions that are queries, whose last verdicts are of older facts. That touches no host.
 func (g *gatherer) judgePolicies(ctx context.Context) error {
-	units, err := txn.Get(ctx, g.store, ledger.QueryUnits)
-	if err != nil {
+	units, err := db.Get(ctx, g.store, ledger.QueryUnits)
+	if err != nil || len(units) == 0 {
 		return err
 	}
 	byHost := map[*ledger.Host][]*ledger.Unit{}
 	for _, u := range units {
 		byHost[u.Host] = append(byHost[u.Host], u)
 	}
-	for host, units := range byHost {
-		judgements := ledger.RunChecks(ctx, g.store, transport.NewHost(host.Endpoint), units, g.request.Secrets)
+	for machine, units := range byHost {
+		judgements := host.Check(ctx, g.store, transport.NewHost(machine.Endpoint), units, g.request.Secrets)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		err := txn.Write(ctx, g.store, func(tx *txn.Tx) error {
+		err := g.store.Write(ctx, func(tx *db.Tx) error {
 			ledger.StoreVerdicts(tx, g.report.Run, units, judgements)
 			return nil
 		})
@@ -37,5 +38,8 @@ func (g *gatherer) judgePolicies(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	return g.store.Write(ctx, func(tx *db.Tx) error {
+		ledger.MarkCoverage(tx, ledger.OfChecks)
+		return nil
+	})
 }

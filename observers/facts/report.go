@@ -6,18 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/observers"
 )
 
 // A Report is what one run saw. It counts a kind once for each machine.
 type Report struct {
-	Run      int64  `json:"run"`
-	Outcome  string `json:"outcome"`
-	Machines int    `json:"machines"`
-	OK       int    `json:"ok"`
-	Partial  int    `json:"partial"`
-	Unknown  int    `json:"unknown"`
-	Changes  int    `json:"changes"`
+	Run      int64          `json:"run"`
+	Outcome  ledger.Outcome `json:"outcome"`
+	Machines int            `json:"machines"`
+	OK       int            `json:"ok"`
+	Partial  int            `json:"partial"`
+	Unknown  int            `json:"unknown"`
+	Changes  int            `json:"changes"`
 
 	FailingPolicies int `json:"failing_policies"` // of those that this run judged
 
@@ -25,7 +26,7 @@ type Report struct {
 	Busy   []string   `json:"busy"`   // the machines that were left to an earlier run
 }
 
-// A Coverage is how a look at one kind went.
+// A Coverage is how a poll of one kind went.
 type Coverage struct {
 	Machine string `json:"machine"`
 	Kind    string `json:"kind"`
@@ -33,7 +34,7 @@ type Coverage struct {
 	Detail  string `json:"detail"`
 }
 
-// Summary is what it has in common with the reports of other observers.
+// Summary implements observers.Report.
 func (r *Report) Summary() observers.Summary {
 	detail := fmt.Sprintf("%d ok, %d partial, %d unknown; %d changed", r.OK, r.Partial, r.Unknown, r.Changes)
 	if r.FailingPolicies > 0 {
@@ -42,21 +43,21 @@ func (r *Report) Summary() observers.Summary {
 	return observers.Summary{
 		Run:     r.Run,
 		Kind:    runKind,
-		Outcome: observers.Outcome(r.Outcome),
+		Outcome: r.Outcome,
 		Detail:  detail,
 		Failing: r.FailingPolicies,
 	}
 }
 
 func newReport(run int64) *Report {
-	return &Report{Run: run, Outcome: observers.OK, Unseen: []Coverage{}, Busy: []string{}}
+	return &Report{Run: run, Outcome: ledger.OutcomeOK, Unseen: []Coverage{}, Busy: []string{}}
 }
 
 func (r *Report) add(v *visit) {
 	r.Machines++
 	r.Changes += v.changes
-	for _, l := range v.looks {
-		switch l.Outcome {
+	for _, p := range v.polls {
+		switch p.Outcome {
 		case ok:
 			r.OK++
 			continue
@@ -64,9 +65,9 @@ func (r *Report) add(v *visit) {
 			r.Partial++
 		case unknown:
 			r.Unknown++
-			r.Outcome = observers.Unknown
+			r.Outcome = ledger.OutcomeUnknown
 		}
-		r.Unseen = append(r.Unseen, Coverage{v.machine, l.Kind, string(l.Outcome), l.Detail})
+		r.Unseen = append(r.Unseen, Coverage{v.machine, p.Kind, string(p.Outcome), p.Detail})
 	}
 }
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/fact"
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/fact"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/resource"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 )
 
@@ -23,33 +23,38 @@ func (g *gatherer) targets(ctx context.Context, o Observer) ([]target, error) {
 	if o.Choice != nil {
 		return g.chosenTargets(ctx, *o.Choice)
 	}
-	return txn.Get(ctx, g.store, func(tx *txn.Tx) []target {
-		isWanted := func(l look) bool { return l.Declared && g.isDue(l, tx.Now) }
+	return db.Get(ctx, g.store, func(tx *db.Tx) []target {
+		isWanted := func(p poll) bool { return p.Declared && g.isDue(p, tx.Now) }
 		if o.Again {
-			isWanted = func(l look) bool { return o.Machines == nil || slices.Contains(o.Machines, l.Machine) }
+			isWanted = func(p poll) bool { return o.Machines == nil || slices.Contains(o.Machines, p.Machine) }
 		}
 		kinds := map[string][]string{}
-		for l := range txn.Rows[look](tx.Query(looksSQL + ` WHERE l.expected AND m.retired_at IS NULL`)) {
-			if isWanted(l) {
-				kinds[l.Machine] = append(kinds[l.Machine], l.Kind)
+		for p := range db.Rows[poll](tx.Query(pollsSQL + ` WHERE l.expected AND m.retired_at IS NULL`)) {
+			if o.Used == nil && isWanted(p) {
+				kinds[p.Machine] = append(kinds[p.Machine], p.Kind)
 			}
 		}
-		var targets []target
-		for _, host := range ledger.LiveHosts(tx) {
-			if len(kinds[host.Name]) > 0 {
-				targets = append(targets, target{host, kindsNamed(kinds[host.Name])})
-			}
-		}
-		return targets
+		g.addUsed(tx, o, kinds)
+		return liveTargets(tx, kinds)
 	})
 }
 
+// liveTargets takes the names of kinds, by machine.
+func liveTargets(tx *db.Tx, kinds map[string][]string) (targets []target) {
+	for _, host := range ledger.LiveHosts(tx) {
+		if len(kinds[host.Name]) > 0 {
+			targets = append(targets, target{host, kindsNamed(kinds[host.Name])})
+		}
+	}
+	return targets
+}
+
 // isDue is a little early, since cron never comes at quite the same second. What failed is tried at each run.
-func (g *gatherer) isDue(l look, now string) bool {
-	age := ledger.Between(l.TriedAt, now)
-	kind := kindsNamed([]string{l.Kind})[0]
-	hasNewSettings := !slices.Equal(l.Asked, kind.Asked(g.config.Settings))
-	return l.Outcome == "" || l.Outcome == unknown || hasNewSettings || age < 0 || age >= g.config.Every*9/10
+func (g *gatherer) isDue(p poll, now string) bool {
+	age := ledger.Between(p.TriedAt, now)
+	kind := kindsNamed([]string{p.Kind})[0]
+	hasNewSettings := !slices.Equal(p.Asked, kind.Asked(g.config.Settings))
+	return p.Outcome == "" || p.Outcome == unknown || hasNewSettings || age < 0 || age >= g.config.Every*9/10
 }
 
 func kindsNamed(names []string) []*fact.Kind {
@@ -73,7 +78,7 @@ func (g *gatherer) chosenTargets(ctx context.Context, choice Choice) ([]target, 
 		return nil, err
 	}
 	var targets []target
-	err = txn.Write(ctx, g.store, func(tx *txn.Tx) error {
+	err = g.store.Write(ctx, func(tx *db.Tx) error {
 		hosts, err := choice.hosts(tx, given, g.config)
 		for _, host := range hosts {
 			targets = append(targets, target{host, kinds})
@@ -85,6 +90,9 @@ func (g *gatherer) chosenTargets(ctx context.Context, choice Choice) ([]target, 
 
 // subject is what the runs view calls the selection.
 func (o Observer) subject() string {
+	if o.Used != nil {
+		return "used by the manifest"
+	}
 	words := slices.Clone(o.Machines)
 	if c := o.Choice; c != nil {
 		words = slices.Concat(c.Hosts, c.Machines, c.Kinds, strings.Fields(c.Inventory))

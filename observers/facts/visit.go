@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/state/state/internal/fact"
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/machine/fact"
 )
 
 // A visit stores what one session with a machine brought.
@@ -15,18 +15,18 @@ type visit struct {
 	run         int64
 	machine     string
 	settings    fact.Settings
-	patience    time.Duration
+	maxAge      time.Duration
 	unreachable bool
 
 	key     int64 // of fact_machine
-	looks   []look
+	polls   []poll
 	changes int
 }
 
-func (v *visit) store(tx *txn.Tx, listings []*fact.Listing) {
+func (v *visit) store(tx *db.Tx, listings []*fact.Listing) {
 	v.key = ledger.FactMachine(tx, v.machine)
-	stored := readLooks(tx, v.machine)
-	var firstSights []string
+	stored := readPolls(tx, v.machine)
+	var firstSeen []string
 	for _, listing := range listings {
 		last := stored[listing.Kind.Name]
 		if listing.Unchanged && last.Digest != listing.Digest { // a load has voided it meanwhile
@@ -34,16 +34,16 @@ func (v *visit) store(tx *txn.Tx, listings []*fact.Listing) {
 		}
 		next := v.storeListing(tx, listing, last)
 		if last.SeenAt == "" && next.SeenAt != "" {
-			firstSights = append(firstSights, fmt.Sprint(len(listing.Rows), " ", next.Kind))
+			firstSeen = append(firstSeen, fmt.Sprint(len(listing.Rows), " ", next.Kind))
 		}
 	}
-	if len(firstSights) > 0 {
-		kinds := strings.Join(firstSights, ", ")
+	if len(firstSeen) > 0 {
+		kinds := strings.Join(firstSeen, ", ")
 		v.log(tx, ledger.Change{Kind: "fact", Subject: v.machine, New: "first seen", Detail: kinds})
 	}
 }
 
-func (v *visit) storeListing(tx *txn.Tx, listing *fact.Listing, last look) look {
+func (v *visit) storeListing(tx *db.Tx, listing *fact.Listing, last poll) poll {
 	now := max(tx.Now, last.TriedAt) // spans stay in order when the clock steps back
 	asked := listing.Kind.Asked(v.settings)
 	if listing.Failure == "" && !listing.Unchanged {
@@ -51,23 +51,23 @@ func (v *visit) storeListing(tx *txn.Tx, listing *fact.Listing, last look) look 
 		c.store()
 	}
 	next := last.after(listing, asked, now)
-	next.write(tx, v.key, v.patience)
-	v.looks = append(v.looks, next)
+	next.write(tx, v.key, v.maxAge)
+	v.polls = append(v.polls, next)
 	v.logOutcome(tx, last, next)
 	return next
 }
 
-// logOutcome tells of a kind that can no longer be seen, or can be again. That a machine came or went is told once.
-func (v *visit) logOutcome(tx *txn.Tx, last, next look) {
+// logOutcome logs a kind that can no longer be seen, or can be again. An unreachable machine is logged elsewhere, once.
+func (v *visit) logOutcome(tx *db.Tx, last, next poll) {
 	change := ledger.Change{Kind: "problem", Subject: v.machine + "/" + next.Kind, NotBefore: last.TriedAt}
-	wasTold := tx.Query(`SELECT 1 FROM logged_problem WHERE kind = 'facts' AND subject = ?`, change.Subject).Exists()
+	wasLogged := tx.Query(`SELECT 1 FROM logged_problem WHERE kind = 'facts' AND subject = ?`, change.Subject).Exists()
 	hasWorsened := next.Outcome == unknown || next.Outcome == partial && last.WholeAt != ""
 	switch {
-	case hasWorsened && !wasTold && !v.unreachable:
+	case hasWorsened && !wasLogged && !v.unreachable:
 		change.New = "facts"
 		change.Detail = next.Detail
 		tx.Exec(`INSERT INTO logged_problem (kind, subject, machine) VALUES ('facts', ?, ?)`, change.Subject, v.machine)
-	case wasTold && !hasWorsened:
+	case wasLogged && !hasWorsened:
 		change.Old = "facts"
 		tx.Exec(`DELETE FROM logged_problem WHERE kind = 'facts' AND subject = ?`, change.Subject)
 	default:
@@ -76,7 +76,7 @@ func (v *visit) logOutcome(tx *txn.Tx, last, next look) {
 	v.log(tx, change)
 }
 
-func (v *visit) log(tx *txn.Tx, change ledger.Change) {
+func (v *visit) log(tx *db.Tx, change ledger.Change) {
 	change.Machine = v.machine
 	change.Run = v.run
 	ledger.Log(tx, change)

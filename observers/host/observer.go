@@ -1,27 +1,65 @@
+// Package host runs the checks of a store's units, many machines at once, and stores the verdicts.
 package host
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 )
+
+const kind = "hosts"
 
 // Observer is the observer of hosts. Its zero value checks every unit.
 type Observer struct {
 	observers.Base
 
-	// These select units, as in Options.
+	// These select units, as a user names them.
 	Targets  []string
 	Machines []string
 	Tags     []string
-	Subject  string
+
+	// Keys, unless it is nil, selects those units in place of Targets.
+	Keys    []int64
+	Subject string // what the runs view calls them
+
+	// FindsStrays also reads the journals of machines on which nothing is managed.
+	FindsStrays bool
+}
+
+func (o Observer) subject() string {
+	words := slices.Sorted(slices.Values(o.Targets))
+	for _, machine := range slices.Sorted(slices.Values(o.Machines)) {
+		words = append(words, "--machine "+machine)
+	}
+	for _, tag := range slices.Sorted(slices.Values(o.Tags)) {
+		words = append(words, "--tag "+tag)
+	}
+	return cmp.Or(o.Subject, strings.Join(words, " "), observers.Everything)
+}
+
+func (o Observer) selectsAll() bool {
+	return len(o.Targets)+len(o.Machines)+len(o.Tags) == 0 && o.Keys == nil
+}
+
+// Units reads the selected units that have a check.
+func (o Observer) Units(tx *db.Tx) ([]*ledger.Unit, error) {
+	named, unmatched := ledger.Resolve(tx, o.Targets)
+	if err := errors.Join(unmatched, ledger.CheckBoundary(tx, o.Machines, o.Tags)); err != nil {
+		return nil, err
+	}
+	keys := o.Keys
+	if len(named) > 0 {
+		keys = ledger.Beneath(tx, named)
+	}
+	return ledger.Checkable(tx, keys, o.Machines, o.Tags), nil
 }
 
 // Traits says that the hosts are one subject, whatever each run selects.
@@ -32,56 +70,38 @@ func (o Observer) Jobs(ctx context.Context, store *db.Store, request observers.R
 	if !request.HasManifest {
 		return nil, nil
 	}
-	options := Options{
-		Targets:   o.Targets,
-		Machines:  o.Machines,
-		Tags:      o.Tags,
-		Subject:   o.Subject,
-		Parallel:  request.Parallel,
-		Exclusive: request.Exclusive,
-		Every:     request.Every,
-		InPassing: request.InPassing,
-		Progress:  request.Progress,
-		Secrets:   request.Secrets,
-	}
-	look := func(ctx context.Context) (observers.Report, error) {
+	poll := func(ctx context.Context) (observers.Report, error) {
 		if request.Scheduled {
-			hasWork, err := txn.Get(ctx, store, hasChecks)
+			hasWork, err := db.Get(ctx, store, hasChecks)
 			if err != nil || !hasWork {
 				return nil, err
 			}
 		}
-		report, err := Observe(ctx, store, options)
+		report, err := o.Observe(ctx, store, request)
 		if err != nil {
 			return nil, err
 		}
 		return report, nil
 	}
-	hasQueries, err := txn.Get(ctx, store, ledger.HasQueries)
-	job := observers.Job{Subject: options.subject(), Look: look, Last: hasQueries, AfterEdit: true, MayOverlap: true}
+	hasQueries, err := db.Get(ctx, store, ledger.HasQueries)
+	job := observers.Job{Subject: o.subject(), Poll: poll, Last: hasQueries, AfterEdit: true, MayOverlap: true}
 	return []observers.Job{job}, err
 }
 
-func hasChecks(tx *txn.Tx) bool { return tx.Query(`SELECT 1 FROM instance WHERE checkable`).Exists() }
+func hasChecks(tx *db.Tx) bool { return tx.Query(`SELECT 1 FROM instance WHERE checkable`).Exists() }
 
 // Subjects returns observers.Everything, if there is a check to run.
-func (Observer) Subjects(sqlTx *sql.Tx) (subjects []string, err error) {
-	err = txn.Within(sqlTx, func(tx *txn.Tx) error {
-		if hasChecks(tx) {
-			subjects = []string{observers.Everything}
-		}
-		return nil
-	})
-	return subjects, err
+func (Observer) Subjects(tx *db.Tx) (subjects []string) {
+	if hasChecks(tx) {
+		subjects = []string{observers.Everything}
+	}
+	return subjects
 }
 
 // Prune drops closed spans of verdicts.
-func (Observer) Prune(sqlTx *sql.Tx, options observers.PruneOptions) (pruned observers.Pruned, err error) {
-	err = txn.Within(sqlTx, func(tx *txn.Tx) error {
-		pruned.Spans = tx.DeleteSome(options.MostSpans, "verdict_span", "ended_at < ?", options.Before)
-		return nil
-	})
-	return pruned, err
+func (Observer) Prune(tx *db.Tx, options observers.PruneOptions) (pruned observers.Pruned) {
+	pruned.Spans = tx.DeleteSome(options.MaxSpans, "verdict_span", "ended_at < ?", options.Before)
+	return pruned
 }
 
 // Log writes a line for every round.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest"
-	"github.com/state/state/internal/transport"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers"
 )
 
@@ -27,13 +27,13 @@ func (Observer) Probes(ctx context.Context, examination observers.Examination) (
 }
 
 func hostsToProbe(ctx context.Context, examination observers.Examination) ([]*ledger.Host, error) {
-	if onDisk, ok := examination.Manifest.(*manifest.Manifest); ok {
-		return hostsOf(onDisk), nil
+	if examination.Manifest != nil {
+		return hostsOf(examination.Manifest), nil
 	}
 	if examination.Store == nil {
 		return nil, nil
 	}
-	return txn.Get(ctx, examination.Store, ledger.Hosts)
+	return db.Get(ctx, examination.Store, ledger.Hosts)
 }
 
 // hostsOf leaves out localhost, which always exists, unless it has a unit.

@@ -1,25 +1,26 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/resource"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/observers"
 )
 
 // A Report is what one run saw.
 type Report struct {
-	Run      int64    `json:"run"`
-	Outcome  string   `json:"outcome"`
-	Machines int      `json:"machines"`
-	Pass     int      `json:"pass"`
-	Fail     int      `json:"fail"`
-	Unknown  int      `json:"unknown"`
-	Warnings []string `json:"warnings"`
-	Results  []Result `json:"results"` // failures, then unknowns, then passes, each in order of id
+	Run      int64          `json:"run"`
+	Outcome  ledger.Outcome `json:"outcome"`
+	Machines int            `json:"machines"`
+	Pass     int            `json:"pass"`
+	Fail     int            `json:"fail"`
+	Unknown  int            `json:"unknown"`
+	Warnings []string       `json:"warnings"`
+	Results  []Result       `json:"results"` // failures, then unknowns, then passes, each in order of id
 
 	// Busy names the machines that were left to an earlier run, which was still checking them.
 	Busy []string `json:"busy"`
@@ -27,10 +28,10 @@ type Report struct {
 
 // A Result is one unit's verdict.
 type Result struct {
-	ID      string  `json:"id"`
-	Machine string  `json:"machine"`
-	Verdict string  `json:"verdict"`
-	Detail  *string `json:"detail"`
+	ID      ledger.UnitID    `json:"id"`
+	Machine string           `json:"machine"`
+	Verdict resource.Verdict `json:"verdict"`
+	Detail  *string          `json:"detail"`
 }
 
 // Summary is what it has in common with the reports of other observers.
@@ -42,7 +43,7 @@ func (r *Report) Summary() observers.Summary {
 	return observers.Summary{
 		Run:      r.Run,
 		Kind:     kind,
-		Outcome:  observers.Outcome(r.Outcome),
+		Outcome:  r.Outcome,
 		Detail:   detail,
 		Failing:  r.Fail,
 		Warnings: r.Warnings,
@@ -50,14 +51,12 @@ func (r *Report) Summary() observers.Summary {
 }
 
 func newReport(run int64) *Report {
-	return &Report{Run: run, Outcome: observers.OK, Warnings: []string{}, Results: []Result{}, Busy: []string{}}
+	return &Report{Run: run, Outcome: ledger.OutcomeOK, Warnings: []string{}, Results: []Result{}, Busy: []string{}}
 }
 
-func (r *Report) addMachine(units []*ledger.Unit, judgements []resource.Judgement, warnings []string) {
-	r.Machines++
-	r.Warnings = append(r.Warnings, warnings...)
+func (r *Report) addUnits(units []*ledger.Unit, judgements []resource.Judgement) {
 	for i, judgement := range judgements {
-		result := Result{ID: units[i].ID, Machine: units[i].Machine, Verdict: string(judgement.Verdict)}
+		result := Result{ID: units[i].ID, Machine: units[i].Machine, Verdict: judgement.Verdict}
 		if judgement.Detail != "" {
 			result.Detail = new(judgement.Detail)
 		}
@@ -69,19 +68,27 @@ func (r *Report) addMachine(units []*ledger.Unit, judgements []resource.Judgemen
 			r.Fail++
 		case resource.Unknown:
 			r.Unknown++
-			r.Outcome = observers.Unknown
+			r.Outcome = ledger.OutcomeUnknown
 		}
+	}
+}
+
+// addUnreadJournal makes the run unknown if a plan is to rest on it.
+func (r *Report) addUnreadJournal(machine string, failure error, isForPlan bool) {
+	r.Warnings = append(r.Warnings, machine+": what other stores have applied there can't be seen: "+failure.Error())
+	if isForPlan {
+		r.Outcome = ledger.OutcomeUnknown
 	}
 }
 
 func (r *Report) sort() {
 	slices.Sort(r.Busy)
 	worstFirst := []resource.Verdict{resource.Fail, resource.Unknown, resource.Pass}
-	rank := func(result Result) int { return slices.Index(worstFirst, resource.Verdict(result.Verdict)) }
+	rank := func(result Result) int { return slices.Index(worstFirst, result.Verdict) }
 	slices.SortFunc(r.Results, func(a, b Result) int {
 		if a.Verdict != b.Verdict {
 			return rank(a) - rank(b)
 		}
-		return strings.Compare(a.ID, b.ID)
+		return cmp.Compare(a.ID, b.ID)
 	})
 }

@@ -2,7 +2,7 @@ selected(node) AS NOT MATERIALIZED (SELECT node FROM reach WHERE +role = 'select
 
 -- include junctions.sql
 
--- Where several reasons fit, the first holds, and among its causes the least id. So each is spelt as its rank and
+-- Where several reasons fit, the first holds, and among its causes the least id. So each is encoded as its rank and
 -- then its cause.
 ranked_reason(unit, is_ghost, least) AS (
   SELECT r.node, r.role IN ('ghost', 'requested ghost'), min(CASE r.role

@@ -13,7 +13,7 @@ SELECT r.phase, i.id, parent.id AS parent, i.machine, i.type, level.wave,
       WHEN s.origin IS NULL OR i.assertion AND i.destroy IS NULL THEN 'forget'
       -- Clean-up leaves what we didn't put there, such as what was only observed or only changed.
       WHEN :operation IN ('update', 'preview')
-       AND NOT EXISTS (SELECT 1 FROM holding WHERE instance = i.key AND standing = 'made') THEN 'forget'
+       AND NOT EXISTS (SELECT 1 FROM claim WHERE instance = i.key AND standing = 'made') THEN 'forget'
       -- Units that stay claim all that it would remove. So a rename doesn't delete what it just wrote.
       WHEN i.id IN (SELECT value FROM json_each(:claimed)) THEN 'forget'
       ELSE (

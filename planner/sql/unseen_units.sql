@@ -1,4 +1,4 @@
--- What we could not look at, or haven't since its machine moved. It is told even when there are no steps.
+-- What we could not look at, or haven't since its machine moved. It is reported even when there are no steps.
 WITH unseen(unit, moved, since, detail) AS (
   SELECT instance, void IS 'address', unknown_since, iif(void IS NULL, detail, '')
   FROM verdict INDEXED BY unseen_units

@@ -83,7 +83,8 @@ reach(node, role, cause, opens, machine) AS (
   CROSS JOIN state s ON s.instance = former.value
   WHERE r.role IN ('ghost', 'requested ghost') AND :operation = 'update' AND :ghosts IN ('first', 'last')
     AND :dependencies <> 'none' AND s.origin IS NOT NULL AND s.rollout IS NULL AND NOT s.ghost
-    AND EXISTS (SELECT 1 FROM holding WHERE instance = r.node AND standing = 'made') -- or it is only forgotten
+    AND coalesce(ghost.machine NOT IN (SELECT value FROM json_each(:departed) departed), 1)
+    AND EXISTS (SELECT 1 FROM claim WHERE instance = r.node AND standing = 'made') -- or it is only forgotten
 
   -- include beneath_composites.sql
 ),

@@ -1,9 +1,9 @@
--- param cluster (text, optional): Only this cluster.
--- param project (text, optional): Only this CD project.
+-- param cluster (cluster, optional): Only this cluster, or those that match a glob.
+-- param project (project, optional): Only this CD project, or those that match a glob.
 -- param selector (selector, optional): Only applications with these labels, as in team=shop,env!=dev.
 WITH RECURSIVE chosen AS NOT MATERIALIZED (
   SELECT * FROM application a
-  WHERE (:cluster IS NULL OR a.cluster = :cluster) AND (:project IS NULL OR a.project = :project)
+  WHERE (:cluster IS NULL OR a.cluster GLOB :cluster) AND (:project IS NULL OR a.project GLOB :project)
     AND (:selector IS NULL OR NOT EXISTS (
       SELECT 1 FROM json_each(:selector) term
       WHERE term.value ->> 'not' = EXISTS (

@@ -3,10 +3,13 @@
 WITH now AS MATERIALIZED (
   SELECT kind, subject, machine, cluster, min(detail) AS detail
   FROM (
-    SELECT * FROM internal_unseen_clusters WHERE kind NOT IN ('cluster', 'unknown')
+    SELECT kind, subject_type, subject, machine, cluster, detail
+    FROM internal_unseen_clusters
+    WHERE kind NOT IN ('cluster', 'unknown')
     UNION ALL
     -- Only git knows that an app is behind while CD still calls it Synced.
-    SELECT * FROM internal_wrong_applications
+    SELECT kind, subject_type, subject, machine, cluster, detail
+    FROM internal_wrong_applications
     WHERE kind = 'behind' AND subject IN (SELECT subject FROM internal_watched_applications WHERE sync = 'Synced')
   )
   WHERE subject_type = 'cluster' OR kind <> 'quiet'

@@ -1,5 +1,5 @@
 -- Whether a revision was ever live and Healthy: itself, as the dry commit of what was, or within a later commit where
--- git has told of those. It takes the first digits of a commit, but only the whole of a version: 1.4.1 is not 1.4.10.
+-- git has reported those. It takes the first digits of a commit, but only the whole of a version: 1.4.1 is not 1.4.10.
 WITH RECURSIVE holder(revision) AS (
   SELECT revision FROM git_commit WHERE revision >= lower(:revision) AND revision < lower(:revision) || 'g'
     AND length(:revision) >= 7

@@ -2,8 +2,8 @@ resources:
   task: {type: task, completion_check: a, command: b, working_dir: /c, output_artifacts: [e, d], unknown_exit_codes: [3], rerun_on_change: true, sudo: true}
   bare-task: {type: task, command: b}
   file: {type: file, path: /a, content: "b {{secrets.C}}", owner: d, group: e, mode: 600, validate: f %s}
-  sourced: {type: file, path: /a, source: source.txt}
-  link: {type: file, path: /a, state: symlink, target: b}
+  sourced: {type: file, machine: second, path: /a, source: source.txt}
+  link: {type: file, machine: third, path: /a, state: symlink, target: b}
   package: {type: package, packages: [b, a], provider: apt, version: "1"}
   service: {type: service, name: a, enabled: false, reload: true, triggers: [file, sourced]}
   user: {type: user, name: a, uid: 0, shell: /b, home: /c, groups: [d], system_user: true}
@@ -14,3 +14,4 @@ resources:
   application: {type: application, name: a, namespace: b, cluster: c, revision: d}
 checks:
   check: {command: a, expect_exit: 1}
+machines: {second: {}, third: {}}

@@ -1,12 +1,12 @@
-// Package decode turns Applications, as a cluster or a saved listing spells them, into what we keep of them.
+// Package decode turns Applications, as a cluster or a saved listing formats them, into what we keep of them.
 //
 // The types in object.go are the allow-list of what is read. An App is made from one object, with its secrets gone, and
-// a Sighting holds the apps that one look showed.
+// an Observation holds the apps of one listing or watch event.
 package decode
 
 import "strings"
 
-// An AppName tells an app from the others of its cluster.
+// An AppName identifies an app within its cluster.
 type AppName struct {
 	Group     string
 	Namespace string
@@ -16,7 +16,7 @@ type AppName struct {
 // QualifiedName is namespace/name.
 func (n AppName) QualifiedName() string { return n.Namespace + "/" + n.Name }
 
-// An App is what we keep of an Application. Its times are spelt as the store spells them, so they compare as text, and
+// An App is what we keep of an Application. Its times are in the store's format, so they compare as text, and
 // a revision of several sources is theirs joined by commas.
 //
 // Digest is over the JSON of the App, and is stored. To add, rename or reorder a field of that JSON, also in the types
@@ -93,7 +93,7 @@ type Source struct {
 	Reads     string // among several sources, the paths that it is known to read, one to a line
 }
 
-// IsGit tells a repository from a chart or an image, whose revision is not a commit.
+// IsGit is false for a chart or an image, whose revision is not a commit.
 func (s Source) IsGit() bool { return s.Chart == "" && !strings.HasPrefix(s.RepoURL, "oci://") }
 
 // A Deploy is an entry of an app's history.

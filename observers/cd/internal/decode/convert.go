@@ -211,7 +211,7 @@ func (r revisions) joined() string {
 	return r.Revision
 }
 
-// A timeReader spells times as the store does, and remembers the first that isn't one.
+// A timeReader formats times as the store does, and remembers the first that isn't one.
 type timeReader struct{ err error }
 
 func (r *timeReader) read(field, text string) string {

@@ -19,7 +19,7 @@ type ListMeta struct {
 }
 
 // AddPage takes in one page of an API server's listing of Applications, whose items need not say what they are.
-func (s *Sighting) AddPage(body io.Reader, apiVersion string) (ListMeta, error) {
+func (s *Observation) AddPage(body io.Reader, apiVersion string) (ListMeta, error) {
 	page, err := readDocument(newDecoder(body), func(item *Item) {
 		item.object.APIVersion = apiVersion
 		item.object.Kind = applicationKind

@@ -20,30 +20,36 @@ import (
 // Stdin is the path that stands for the standard input.
 const Stdin = "-"
 
+// Wanted is what a saved listing is read for.
+type Wanted struct {
+	Namespaces  []string // by default all
+	RequireApps bool     // without an app in each of those, the listing is a failure
+}
+
 // ReadFile reads what kubectl or argocd prints as JSON or YAML. One listing is complete for the namespaces;
 // single objects, or several documents, speak only of themselves.
-func ReadFile(path string, namespaces []string) (*Sighting, error) {
+func ReadFile(path string, wanted Wanted) (*Observation, error) {
 	if path == Stdin {
-		return readSaved(os.Stdin, "stdin", namespaces)
+		return readSaved(os.Stdin, "stdin", wanted)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("can't read the listing: %w", err)
 	}
 	defer file.Close()
-	return readSaved(file, path, namespaces)
+	return readSaved(file, path, wanted)
 }
 
 // A savedListing is a file that is being read.
 type savedListing struct {
-	name       string
-	namespaces []string
-	documents  []*document
-	seen       *Sighting
+	Wanted
+	name      string
+	documents []*document
+	seen      *Observation
 }
 
-func readSaved(file io.Reader, name string, namespaces []string) (*Sighting, error) {
-	listing := &savedListing{name: name, namespaces: namespaces, seen: &Sighting{FromFile: true}}
+func readSaved(file io.Reader, name string, wanted Wanted) (*Observation, error) {
+	listing := &savedListing{Wanted: wanted, name: name, seen: &Observation{FromFile: true}}
 	if err := listing.read(file); err != nil {
 		const hint = "It should hold what `kubectl get applications -A -o json` prints"
 		return nil, fmt.Errorf("can't read %s, so nothing was stored: %w. %s", name, err, hint)
@@ -83,7 +89,7 @@ func (l *savedListing) addDocument(decoder *jsontext.Decoder) error {
 
 func (l *savedListing) addItem(item *Item) {
 	namespace := item.object.Metadata.Namespace
-	mayBeInScope := len(l.namespaces) == 0 || slices.Contains(l.namespaces, namespace)
+	mayBeInScope := len(l.Namespaces) == 0 || slices.Contains(l.Namespaces, namespace)
 	if !mayBeInScope && namespace == "" {
 		_, err := item.app(item.NameIn(""))
 		mayBeInScope = err != nil // its namespace may be what can't be read
@@ -93,20 +99,30 @@ func (l *savedListing) addItem(item *Item) {
 	}
 }
 
-// judgeCompleteness decides whether an app that the file lacks is gone.
+// judgeCompleteness decides whether an app that the file lacks is gone, or whether the file is a failure to look.
 func (l *savedListing) judgeCompleteness() {
 	first := l.documents[0]
+	isOneList := len(l.documents) == 1 && first.isList()
+	empty := l.seen.emptyAmong(l.Namespaces)
 	switch {
+	case l.hasOnlyOtherKinds() && l.RequireApps:
+		l.seen.Failure = errors.New("the listing has no apps, but only other kinds")
 	case l.hasOnlyOtherKinds():
 		l.seen.warn("%s lists other kinds and no Application, so nothing is marked as gone", l.name)
-	case len(l.documents) > 1 || !first.isList():
-		// These speak only of themselves.
-	case first.listMeta.Continue != "":
-		l.seen.warn("%s is one page of a longer listing, so nothing is marked as gone", l.name)
-	default:
-		l.seen.Complete = AllScopes(l.namespaces)
-		l.seen.WarnOfEmpty(l.namespaces)
+	case isOneList && first.listMeta.Continue != "":
+		l.seen.Failure = errors.New("the listing is one page of a longer one: save it whole, as kubectl prints it")
+	case l.RequireApps && isOneList && len(empty) > 0:
+		l.seen.Failure = noApps(fmt.Sprintf(" in namespace %q", empty[0]))
+	case l.RequireApps && len(l.seen.Apps)+len(l.seen.Malformed) == 0:
+		l.seen.Failure = noApps("")
+	case isOneList:
+		l.seen.Complete = AllScopes(l.Namespaces)
 	}
+}
+
+func noApps(where string) error {
+	return fmt.Errorf("the listing has no apps%s, which is also what kubectl prints when it fails: "+
+		"if there really are none, give --no-require-apps, or require_apps: false in the manifest", where)
 }
 
 func (l *savedListing) hasOnlyOtherKinds() bool {

@@ -96,7 +96,7 @@ type toolSettings struct {
 // A secretHolder is read only so that its values can be struck from messages.
 type secretHolder = json.RawMessage
 
-// objectSources are the two ways to spell an app's sources.
+// objectSources are the two ways to declare an app's sources.
 type objectSources struct {
 	Source  *objectSource  `json:"source"`
 	Sources []objectSource `json:"sources"`

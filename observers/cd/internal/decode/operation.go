@@ -83,7 +83,7 @@ func (s *objectOperation) images() string {
 	return jsonText(slices.Compact(images))
 }
 
-// reachOfSync tells how far the sync got with the app's own resources. Hooks don't count.
+// reachOfSync reports how far the sync got with the app's own resources. Hooks don't count.
 func (o *object) reachOfSync() Reach {
 	var reach Reach
 	applied := map[resourceName]bool{}

@@ -43,12 +43,12 @@ type settingsReader struct {
 // read returns the settings of the first that has any sources.
 func (r *settingsReader) read(choices ...objectSources) Settings {
 	for _, choice := range choices {
-		text := choice.spell(func(holder secretHolder) []byte { return holder })
+		text := choice.format(func(holder secretHolder) []byte { return holder })
 		if len(text) == 0 {
 			continue
 		}
 		if !bytes.Equal(text, r.text) {
-			sum := blake3.Sum256(choice.spell(canonical))
+			sum := blake3.Sum256(choice.format(canonical))
 			r.text = text
 			r.settings = Settings(sum[:16])
 		}
@@ -57,7 +57,7 @@ func (r *settingsReader) read(choices ...objectSources) Settings {
 	return ""
 }
 
-func (s objectSources) spell(spellTool func(secretHolder) []byte) (text []byte) {
+func (s objectSources) format(formatTool func(secretHolder) []byte) (text []byte) {
 	for _, source := range s.all() {
 		if source.RepoURL == "" { // CD writes an empty source beside several
 			continue
@@ -65,13 +65,13 @@ func (s objectSources) spell(spellTool func(secretHolder) []byte) (text []byte) 
 		text = append(text, source.Path+"\x00"+source.Chart...)
 		for _, tool := range []secretHolder{source.Helm, source.Kustomize, source.Plugin, source.Directory} {
 			text = append(text, 0)
-			text = append(text, spellTool(tool)...)
+			text = append(text, formatTool(tool)...)
 		}
 	}
 	return text
 }
 
-// canonical spells JSON alike whether kubectl or argocd printed it. The second writes out members that are empty.
+// canonical normalizes JSON, whether kubectl or argocd printed it. The latter writes out members that are empty.
 func canonical(holder secretHolder) (text []byte) {
 	if len(holder) == 0 {
 		return nil

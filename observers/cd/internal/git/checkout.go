@@ -27,7 +27,7 @@ func (c Checkout) IsShallow(ctx context.Context) (bool, error) {
 	return answer == "true", err
 }
 
-// IsAncestor reports whether descendant contains ancestor, and whether the checkout has both, so that it can tell.
+// IsAncestor reports whether descendant contains ancestor, and whether the checkout has both commits.
 func (c Checkout) IsAncestor(ctx context.Context, ancestor, descendant string) (is, bothPresent bool) {
 	if !decode.MayBeCommit(ancestor) || !decode.MayBeCommit(descendant) {
 		return false, false

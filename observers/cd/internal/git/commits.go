@@ -17,17 +17,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers/cd/internal/decode"
 	"github.com/state/state/observers/cd/internal/redact"
 )
 
 // The store is the cache of commits. They are fetched without their files into a folder that is then thrown away.
 const (
-	shortDepth     = 30 // enough for what is new since the last look, as a rule
+	shortDepth     = 30 // enough for what is new since the last poll, as a rule
 	fullDepth      = 2000
-	largestFetch   = 128 << 20 // a server may send the files all the same
-	fetchingTime   = time.Minute
+	maxFetchBytes  = 128 << 20 // a server may send the files all the same
+	fetchTimeout   = time.Minute
 	longestSubject = 200
 )
 
@@ -50,7 +50,7 @@ type fetch struct {
 
 // Commits returns the new commits that lead up to the apps' heads, and warnings. Heads must have been resolved.
 func (h *Heads) Commits(ctx context.Context, apps []*decode.App, lacks Lacks) (commits []Commit, warnings []string) {
-	ctx, cancel := context.WithTimeout(ctx, fetchingTime)
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	var answering sync.Mutex
 	var group errgroup.Group
@@ -78,9 +78,9 @@ func (h *Heads) tipsToFetch(apps []*decode.App, lacks Lacks) map[fetch][]string 
 		h.addTips(wanted, app)
 	}
 	maps.DeleteFunc(wanted, func(tip string, f fetch) bool {
-		refs, wasAsked := h.refs[RepoKey(f.url)]
+		refs, wasAsked := h.refs[repoKey(f.url)]
 		isSilent := wasAsked && refs == nil
-		return h.fetched[tip] || !ledger.IsCommit(tip) || isSilent || admit(f.url, h.allowLocal) != nil
+		return h.fetched[tip] || !checkout.IsCommit(tip) || isSilent || admit(f.url, h.allowLocal) != nil
 	})
 	fetches := map[fetch][]string{}
 	if len(wanted) == 0 {
@@ -159,7 +159,7 @@ func (f fetch) readLog(log string, cut []string) []Commit {
 	var commits []Commit
 	for line := range strings.Lines(log) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\x00")
-		if len(fields) != 6 || !ledger.IsCommit(fields[0]) || slices.Contains(cut, fields[0]) {
+		if len(fields) != 6 || !checkout.IsCommit(fields[0]) || slices.Contains(cut, fields[0]) {
 			continue
 		}
 		commits = append(commits, Commit{
@@ -189,7 +189,7 @@ func withinSize(ctx context.Context, dir string) (_ context.Context, stop func()
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		for ctx.Err() == nil {
-			if sizeOf(dir) > largestFetch {
+			if sizeOf(dir) > maxFetchBytes {
 				cancel(errors.New("it sends more than 128 MiB"))
 			}
 			time.Sleep(100 * time.Millisecond)

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
@@ -19,7 +19,7 @@ const reposAtOnce = 8
 type Heads struct {
 	allowLocal bool
 	fetched    map[string]bool     // the commits that were tried, with success or not
-	refs       map[string]refTable // by RepoKey; nil for a repository that didn't answer
+	refs       map[string]refTable // by repoKey; nil for a repository that didn't answer
 }
 
 // NewHeads returns Heads that have asked nothing yet. Only with allowLocal do they ask a local path.
@@ -78,16 +78,16 @@ func Same(revisions, wanted, alias string) bool {
 }
 
 func begins(digits, commit string) bool {
-	return decode.MayBeCommit(digits) && ledger.IsCommit(commit) && strings.HasPrefix(commit, digits)
+	return decode.MayBeCommit(digits) && checkout.IsCommit(commit) && strings.HasPrefix(commit, digits)
 }
 
-// reposOf returns the URL, by RepoKey, of each repository in which an app follows a branch or a tag.
+// reposOf returns the URL, by repoKey, of each repository in which an app follows a branch or a tag.
 func reposOf(apps []*decode.App) map[string]string {
 	urls := map[string]string{}
 	for _, app := range apps {
 		for _, source := range app.Sources {
-			if source.IsGit() && !ledger.IsCommit(source.Target) {
-				urls[RepoKey(source.RepoURL)] = source.RepoURL
+			if source.IsGit() && !checkout.IsCommit(source.Target) {
+				urls[repoKey(source.RepoURL)] = source.RepoURL
 			}
 		}
 	}
@@ -146,10 +146,10 @@ func (h *Heads) headOf(app *decode.App) (target, error) {
 
 // headOfSource is empty if the repository didn't answer.
 func (h *Heads) headOfSource(source decode.Source) (target, error) {
-	if ledger.IsCommit(source.Target) {
+	if checkout.IsCommit(source.Target) {
 		return target{source.Target, source.Target}, nil
 	}
-	refs := h.refs[RepoKey(source.RepoURL)]
+	refs := h.refs[repoKey(source.RepoURL)]
 	if refs == nil {
 		return target{}, nil
 	}

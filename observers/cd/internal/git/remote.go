@@ -13,8 +13,8 @@ import (
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
-// RepoKey is the same for the usual spellings of one repository's URL.
-func RepoKey(url string) string {
+// repoKey is the same for the usual forms of one repository's URL.
+func repoKey(url string) string {
 	url = strings.TrimSuffix(url, "/")
 	return strings.TrimSuffix(url, ".git")
 }
@@ -27,7 +27,7 @@ func hostAndPath(url string) string {
 		url = rest
 	}
 	url = url[strings.IndexByte(url, '@')+1:]
-	return strings.ToLower(strings.Replace(RepoKey(url), ":", "/", 1))
+	return strings.ToLower(strings.Replace(repoKey(url), ":", "/", 1))
 }
 
 // admit allows https and ssh only: a repoURL is written by whoever may edit an Application.

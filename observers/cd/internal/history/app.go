@@ -3,8 +3,8 @@ package history
 import (
 	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
@@ -56,12 +56,12 @@ func (u *update) saveAll() {
 	u.releaseRows()
 }
 
-// saveOnlyHistory takes what an app tells of the past, and leaves the present as it is stored.
+// saveOnlyHistory stores an app's deploys and syncs, and leaves its current state alone.
 func (u *update) saveOnlyHistory() {
 	u.isPast = true
 	u.saveHistory()
 	u.tx.Exec(`UPDATE application SET applied_revision = ?, deployed_at = ? WHERE key = ?`,
-		txn.Null(u.applied), txn.Null(u.deployedAt), u.key)
+		db.Null(u.applied), db.Null(u.deployedAt), u.key)
 }
 
 // saveArrival handles an app that is new, or back.
@@ -94,7 +94,7 @@ func (u *update) saveFields(live string, statusLags bool) {
 	paths := joinSources(app, func(s decode.Source) string { return s.Path })
 	targets := joinSources(app, func(s decode.Source) string { return s.Target })
 
-	null := txn.Null[string]
+	null := db.Null[string]
 	u.writeApp(
 		max(u.tx.Now, u.before.ObservedAt), u.write, app.Digest,
 		null(app.UID), null(app.Created), null(app.Project),

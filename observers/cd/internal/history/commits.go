@@ -3,33 +3,43 @@ package history
 import (
 	"slices"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 )
 
-// mostShipped is how many of the commits that one deploy brought are kept with it.
-const mostShipped = 100
+// maxShipped is how many of the commits that one deploy brought are kept with it.
+const maxShipped = 100
 
 // LacksCommits returns those among some revisions that the store has no commit for.
-func LacksCommits(tx *txn.Tx, revisions []string) []string {
+func LacksCommits(tx *db.Tx, revisions []string) []string {
 	const query = `SELECT value FROM json_each(?) WHERE value NOT IN (SELECT revision FROM git_commit)`
-	return txn.All[string](tx.Query(query, txn.JSON(revisions)))
+	return db.All[string](tx.Query(query, db.JSON(revisions)))
 }
 
 // saveCommits stores the new commits, and for each deploy that can now be traced, those that it was the first to hold.
-func (s *saver) saveCommits(o Observation) {
-	for _, c := range o.Commits {
+func (s *saver) saveCommits(in Input) {
+	for _, c := range in.Commits {
 		s.tx.Exec(`INSERT OR IGNORE INTO git_commit VALUES (?, ?, ?, ?, ?, ?)`,
-			c.Revision, c.RepoURL, c.CommittedAt, c.AuthoredAt, txn.Null(c.Author), txn.Null(c.Subject))
+			c.Revision, c.RepoURL, c.CommittedAt, c.AuthoredAt, db.Null(c.Author), db.Null(c.Subject))
 		for _, parent := range c.Parents {
 			s.tx.Exec(`INSERT OR IGNORE INTO commit_parent (revision, parent) VALUES (?, ?)`, c.Revision, parent)
 		}
 	}
-	mayHaveNews := len(o.Commits) > 0 || s.result.NewDeploys > 0 || len(o.Seen.Complete) > 0
-	if !o.AsksGit || !mayHaveNews {
+	mayHaveNews := len(in.Commits) > 0 || s.result.NewDeploys > 0 || len(in.Seen.Complete) > 0
+	if !in.AsksGit || !mayHaveNews {
 		return
 	}
 	graph := &commitGraph{tx: s.tx, parents: map[string][]string{}}
-	for _, app := range txn.All[int64](s.tx.Query(untracedAppsSQL, s.cluster)) {
+	// The apps of a cluster with a deploy that hasn't been traced, and has a commit that the store now knows.
+	const untracedAppsSQL = `
+		SELECT DISTINCT d.application
+		FROM application a
+		CROSS JOIN deploy d ON d.application = a.key
+		WHERE a.cluster = ? AND NOT d.traced AND EXISTS (
+		  SELECT 1
+		  FROM json_each('[' || replace(json_quote(d.revision), ',', '","') || ']') part
+		  LEFT JOIN hydration h ON h.application = a.key AND h.hydrated = part.value
+		  CROSS JOIN git_commit c ON c.revision = coalesce(h.dry, part.value))`
+	for _, app := range db.All[int64](s.tx.Query(untracedAppsSQL, s.cluster)) {
 		s.trace(app, graph)
 	}
 }
@@ -46,7 +56,7 @@ type arrival struct {
 func (s *saver) trace(app int64, graph *commitGraph) {
 	held := map[string]bool{} // the commits that the app has had
 	knowsPast := false
-	for _, a := range txn.All[arrival](s.tx.Query(arrivalsSQL, app)) {
+	for _, a := range db.All[arrival](s.tx.Query(arrivalsSQL, app)) {
 		tips := graph.known(a.Revision)
 		brought := graph.walk(tips, held)
 		if !a.IsDeploy {
@@ -60,20 +70,20 @@ func (s *saver) trace(app int64, graph *commitGraph) {
 		}
 		knowsPast = len(tips) > 0 || knowsPast && a.Revision == ""
 		if !a.Traced && len(tips) > 0 {
-			s.saveShipment(app, a, brought[:min(len(brought), mostShipped)])
+			s.saveShipment(app, a, brought[:min(len(brought), maxShipped)])
 		}
 	}
 }
 
 func (s *saver) saveShipment(app int64, deploy arrival, commits []string) {
-	s.tx.Exec(`INSERT OR IGNORE INTO shipment SELECT ?, ?, value FROM json_each(?)`, app, deploy.At, txn.JSON(commits))
+	s.tx.Exec(`INSERT OR IGNORE INTO shipment SELECT ?, ?, value FROM json_each(?)`, app, deploy.At, db.JSON(commits))
 	s.tx.Exec(`UPDATE deploy SET traced = 1 WHERE application = ? AND deployed_at = ? AND history_id = ?`,
 		app, deploy.At, deploy.ID)
 }
 
 // A commitGraph reads each commit's parents once. They are nil for one that the store lacks.
 type commitGraph struct {
-	tx      *txn.Tx
+	tx      *db.Tx
 	parents map[string][]string
 }
 
@@ -81,7 +91,7 @@ func (g *commitGraph) parentsOf(commit string) []string {
 	parents, wasRead := g.parents[commit]
 	if !wasRead {
 		if g.tx.Query(`SELECT 1 FROM git_commit WHERE revision = ?`, commit).Exists() {
-			parents = txn.All[string](g.tx.Query(`SELECT parent FROM commit_parent WHERE revision = ?`, commit))
+			parents = db.All[string](g.tx.Query(`SELECT parent FROM commit_parent WHERE revision = ?`, commit))
 		}
 		g.parents[commit] = parents
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
@@ -18,7 +18,7 @@ type deploy struct {
 	Digest  string // of its settings
 	Images  string
 	Partial bool
-	turn
+	classification
 }
 
 // saveDeploys adds the deploys that the store lacks, and moves the app's newest deploy on.
@@ -44,7 +44,7 @@ func (u *update) saveDeploys() {
 		}
 	}
 	if len(added) > 0 || hasLearnt {
-		u.saveTurns(added)
+		u.classifyDeploys(added)
 	}
 	u.addDeploys(shown, added)
 }
@@ -82,7 +82,7 @@ func (d *deploy) isSyncOf(entry *deploy) bool {
 		duringSync := d.StartedAt <= entry.DeployedAt && entry.DeployedAt <= d.DeployedAt
 		return entry.Revision == d.Revision && duringSync
 	}
-	// Two syncs can begin in one second. A branch's name in place of a commit tells nothing.
+	// Two syncs can begin in one second. A branch's name in place of a commit proves nothing.
 	differ := entry.Revision != d.Revision && (d.Partial || decode.MayBeCommit(firstOf(d.Revision)))
 	return entry.StartedAt == d.StartedAt && !differ
 }
@@ -98,7 +98,12 @@ func (u *update) deploysSince(since string) []*deploy {
 		return nil
 	}
 	var deploys []*deploy
-	for d := range txn.Rows[deploy](u.tx.Query(deploysSinceSQL, u.key, since)) {
+	const deploysSinceSQL = `
+		SELECT history_id AS id, revision, started_at, deployed_at, settings AS digest,
+		       images, rollback, settings_changed
+		FROM deploy
+		WHERE application = ? AND deployed_at >= ?`
+	for d := range db.Rows[deploy](u.tx.Query(deploysSinceSQL, u.key, since)) {
 		deploys = append(deploys, &d)
 	}
 	return deploys
@@ -114,6 +119,10 @@ func (u *update) recognize(d *deploy, stored []*deploy) *deploy {
 		case d.ID == noHistoryID && d.isSyncOf(other):
 			return other
 		case other.ID == noHistoryID && other.isSyncOf(d):
+			const identifyDeploySQL = `
+				UPDATE OR IGNORE deploy
+				SET history_id = ?, deployed_at = ?
+				WHERE application = ? AND deployed_at = ? AND history_id = -1`
 			u.tx.Exec(identifyDeploySQL, d.ID, d.DeployedAt, u.key, other.DeployedAt)
 			other.ID = d.ID
 			other.DeployedAt = d.DeployedAt
@@ -131,7 +140,7 @@ func (u *update) complete(known, shown *deploy) (learntSettings bool) {
 		u.tx.Exec(`
 			UPDATE deploy SET settings = coalesce(settings, ?), images = coalesce(images, ?)
 			WHERE application = ? AND deployed_at = ? AND history_id = ?`,
-			txn.Null(shown.Digest), txn.Null(shown.Images), u.key, known.DeployedAt, known.ID)
+			db.Null(shown.Digest), db.Null(shown.Images), u.key, known.DeployedAt, known.ID)
 	}
 	return learntSettings
 }
@@ -155,7 +164,7 @@ func (u *update) addDeploys(shown, added []*deploy) {
 func (u *update) followsWrongTime() bool { return !u.isPast && u.isAhead(u.deployedAt) }
 
 func (u *update) addDeploy(d *deploy, previous string, witnessed bool) {
-	null := txn.Null[string]
+	null := db.Null[string]
 	added := u.insert(insertDeploy, "",
 		u.key, d.DeployedAt, d.ID, null(d.Revision), null(d.StartedAt), d.By.Automated, null(d.By.Username),
 		d.Partial, null(d.Digest), null(d.Images), nullable(d.Rollback), nullable(d.SettingsChanged), witnessed)
@@ -172,6 +181,14 @@ func (u *update) addDeploy(d *deploy, previous string, witnessed bool) {
 		Actor:     d.By.Username,
 	})
 	if d.DeployedAt < u.deployedAt && !u.followsWrongTime() { // an old dump may hold one that we had missed
+		// The gap that it falls in now misses one deploy fewer.
+		const narrowGapSQL = `
+			UPDATE deploy_gap
+			SET missed = missed - 1
+			WHERE application = ?
+			  AND ? BETWEEN not_before AND not_after
+			  AND ? BETWEEN first_id AND last_id
+			  AND missed > 0`
 		u.tx.Exec(narrowGapSQL, u.key, d.DeployedAt, d.ID)
 		return
 	}

@@ -37,6 +37,9 @@ func (u *update) saveGapBefore(entry decode.Deploy, lastID int64, lastAt string)
 	missed := entry.ID - expectedID
 	if missed > 0 {
 		notBefore := min(lastAt, entry.DeployedAt)
+		const insertGapSQL = `
+			INSERT INTO deploy_gap (application, not_before, not_after, first_id, last_id, missed)
+			VALUES (?, ?, ?, ?, ?, ?)`
 		u.tx.Exec(insertGapSQL, u.key, notBefore, entry.DeployedAt, expectedID, entry.ID-1, missed)
 	}
 }

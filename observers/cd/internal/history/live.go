@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
@@ -65,15 +65,27 @@ type liveSourceRow struct {
 }
 
 // ReadLive returns what an app runs, and whether the store has it and it isn't gone.
-func ReadLive(tx *txn.Tx, cluster string, name decode.AppName) (Live, bool) {
-	app, found := txn.First[liveAppRow](tx.Query(liveAppSQL, name.Name, name.Namespace, cluster, name.Group))
+func ReadLive(tx *db.Tx, cluster string, name decode.AppName) (Live, bool) {
+	// What an app that isn't gone runs, what CD and git would have it run, and what stands in the way.
+	const liveAppSQL = `
+		SELECT a.key, a.live_revision AS revision, a.health, a.compared_revision AS compared, a.head_revision AS head,
+		       a.settled_revision, a.sync, a.automated, a.deleting, a.mixed, a.sync_requested AS requested,
+		       a.status_lags AS unassessed, a.labels, a.health_message,
+		       a.condition_type || coalesce(': ' || a.condition_message, '') AS error,
+		       s.phase AS "lastsync.phase", s.message AS "lastsync.message", s.revision AS "lastsync.revision",
+		       s.partial AS "lastsync.partial", s.cancelled AS "lastsync.cancelled",
+		       coalesce(s.failed_resource || ': ', '') || s.cause AS "lastsync.cause"
+		FROM application a
+		LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
+		WHERE a.name = ? AND a.namespace = ? AND a.cluster = ? AND a.api_group = ? AND a.gone_at IS NULL`
+	app, found := db.First[liveAppRow](tx.Query(liveAppSQL, name.Name, name.Namespace, cluster, name.Group))
 	if !found {
 		return Live{}, false
 	}
 	withDry := func(commits ...string) (all []string) {
 		const drySQL = `SELECT dry FROM hydration WHERE application = ? AND hydrated = ?`
 		for _, commit := range commits {
-			all = append(all, txn.All[string](tx.Query(drySQL, app.Key, commit))...)
+			all = append(all, db.All[string](tx.Query(drySQL, app.Key, commit))...)
 			all = append(all, commit)
 		}
 		return all
@@ -81,7 +93,7 @@ func ReadLive(tx *txn.Tx, cluster string, name decode.AppName) (Live, bool) {
 
 	live := app.Live
 	live.IsSettled = live.Revision != nil && *live.Revision == app.SettledRevision
-	for _, source := range txn.All[liveSourceRow](tx.Query(liveSourcesSQL, app.Key)) {
+	for _, source := range db.All[liveSourceRow](tx.Query(liveSourcesSQL, app.Key)) {
 		reads := strings.FieldsFunc(source.Reads, func(r rune) bool { return r == '\n' })
 		live.Sources = append(live.Sources, LiveSource{source.RepoURL, withDry(source.LiveRevision), reads})
 		if !source.Assessed && live.IsSettled {
@@ -105,7 +117,7 @@ func commitsIn(revisions ...string) []string {
 	var commits []string
 	for _, joined := range revisions {
 		for revision := range strings.SplitSeq(joined, ",") {
-			if ledger.IsCommit(revision) {
+			if checkout.IsCommit(revision) {
 				commits = append(commits, revision)
 			}
 		}

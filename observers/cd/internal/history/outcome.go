@@ -3,7 +3,7 @@ package history
 import (
 	"slices"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
@@ -35,7 +35,7 @@ func (u *update) hasFailedInFull(revision string) bool {
 		SELECT phase IN ('Failed', 'Error') FROM sync
 		WHERE application = ? AND revision = ? AND NOT partial AND NOT dry_run
 		ORDER BY started_at DESC, ordinal DESC LIMIT 1`
-	return txn.One[bool](u.tx.Query(query, u.key, revision))
+	return db.One[bool](u.tx.Query(query, u.key, revision))
 }
 
 // settledWithoutSync is for an app that doesn't show its last real sync: a dry run or a request has wiped that.
@@ -63,7 +63,7 @@ func (u *update) deployedBefore(op *decode.Operation) string {
 }
 
 // isMixed holds while a failed or partial sync has left resources of two revisions. It is nil where we haven't seen
-// the sync that would tell.
+// the sync that would show it.
 func (u *update) isMixed(live string) *bool {
 	op := u.realSync()
 	isWhole := op != nil && !op.Partial && (op.Phase == decode.Succeeded || op.AppliedAll)
@@ -83,7 +83,7 @@ func (u *update) isMixed(live string) *bool {
 }
 
 func (u *update) leavesTwoRevisions(op *decode.Operation, live string) bool {
-	// What it took back differs from the compared revision in any case, so there is no telling what it left.
+	// What it took back differs from the compared revision in any case, so what it left is unknown.
 	goesBack := op.Revision != live && op.Revision != u.app.Compared && hasDeployed(u.app, op.Revision)
 	if goesBack && op.ChangedSome && u.syncIsNews {
 		return true

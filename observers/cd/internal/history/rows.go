@@ -3,7 +3,7 @@ package history
 import (
 	"slices"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 )
 
 // Each line of columns has the values of one line of its call.
@@ -57,12 +57,12 @@ func (u *update) insert(head, onConflict string, values ...any) bool {
 		u.held = append(u.held, heldRow{head, values})
 		return true
 	}
-	return u.tx.Exec(head+" VALUES "+txn.Places(len(values))+"\n"+onConflict, values...) > 0
+	return u.tx.Exec(head+" VALUES "+db.Places(len(values))+"\n"+onConflict, values...) > 0
 }
 
 func (s *saver) newAppKey() int64 {
 	if s.lastKey == 0 {
-		s.lastKey = txn.One[int64](s.tx.Query(`SELECT max(key) FROM application`))
+		s.lastKey = db.One[int64](s.tx.Query(`SELECT max(key) FROM application`))
 	}
 	s.lastKey++
 	return s.lastKey
@@ -72,7 +72,7 @@ func (s *saver) newAppKey() int64 {
 func (u *update) writeApp(values ...any) {
 	if u.before.exists() {
 		const update = `UPDATE application SET gone_at = NULL, unseen = 0, (` + appColumns + `) = `
-		u.tx.Exec(update+txn.Places(len(values))+" WHERE key = ?", append(values, u.key)...)
+		u.tx.Exec(update+db.Places(len(values))+" WHERE key = ?", append(values, u.key)...)
 		return
 	}
 	name := []any{u.key, u.cluster, u.app.Group, u.app.Namespace, u.app.Name}

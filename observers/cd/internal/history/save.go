@@ -1,6 +1,6 @@
 // Package history stores what was seen of a cluster's apps, and keeps all that it ever learns of their past.
 //
-// Save takes a sighting, and decides for each app whether it is old, unchanged, news or gone (sighting.go). News is
+// Save takes an observation, and decides for each app whether it is old, unchanged, news or gone (apps.go). News is
 // stored step by step (app.go): the deploys and the sync that the store lacks (deploys.go, sync.go), then what follows
 // from them (rules.go), and last the sources and the spans (sources.go, spans.go).
 //
@@ -11,27 +11,26 @@ import (
 	"database/sql"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
-	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd/internal/decode"
 	"github.com/state/state/observers/cd/internal/git"
 )
 
-// An Observation is a sighting, and who made it of what.
-type Observation struct {
+// An Input is an observation to save, with the run and the cluster that it belongs to.
+type Input struct {
 	Run        int64
 	Cluster    string
 	Server     string   // empty unless it answered
-	Namespaces []string // that were looked at; by default all
-	Outcome    observers.Outcome
+	Namespaces []string // that were listed; by default all
+	Outcome    ledger.Outcome
 	Detail     *string // why it is absent or unknown
-	Seen       *decode.Sighting
+	Seen       *decode.Observation
 
-	// WritesBefore is what Writes returned before the look began.
+	// WritesBefore is what Writes returned before the poll began.
 	WritesBefore int64
 
-	// AsksGit says that Commits has those that git has newly told of, if any.
+	// AsksGit says that Commits has those that were newly fetched, if any.
 	AsksGit bool
 	Commits []git.Commit
 
@@ -41,17 +40,17 @@ type Observation struct {
 	// Overtaken says that another run has stored something since the first of Seen.Earlier.
 	Overtaken bool
 
-	// Routine is nil for a look in passing, and for one event of a watch.
+	// Routine is nil for a poll made for another command, and for one event of a watch.
 	Routine *Routine
 }
 
-// A Routine is what is expected of a cluster by whatever looks at it regularly.
+// A Routine holds the limits on age that a regular poll sets for its cluster.
 type Routine struct {
-	Patience   time.Duration  // zero where no habit has shown
+	MaxAge     time.Duration  // of the last poll; zero until its interval is known
 	StaleAfter *time.Duration // nil leaves that to the manifest
 }
 
-// A Result is what storing an observation came to.
+// A Result is what Save stored.
 type Result struct {
 	NewDeploys int
 	Gone       int
@@ -63,7 +62,7 @@ type Result struct {
 
 // A saver stores one observation of one cluster.
 type saver struct {
-	tx      *txn.Tx
+	tx      *db.Tx
 	cluster string
 	run     int64
 	write   int64 // the number of this write among the cluster's
@@ -76,38 +75,38 @@ type saver struct {
 }
 
 // Save stores an observation, and judges again the manifest's applications that it bears on.
-func Save(tx *txn.Tx, o Observation) Result {
-	s := &saver{tx: tx, cluster: o.Cluster, run: o.Run}
-	wasReached := s.saveAttempt(o)
-	if !o.Overtaken {
-		s.saveEarlier(o.Seen.Earlier)
+func Save(tx *db.Tx, in Input) Result {
+	s := &saver{tx: tx, cluster: in.Cluster, run: in.Run}
+	wasReached := s.saveAttempt(in)
+	if !in.Overtaken {
+		s.saveEarlier(in.Seen.Earlier)
 	}
-	s.saveSighting(o.Seen, o.WritesBefore)
-	if o.Overtaken {
-		s.saveHistoryOf(o.Seen.Earlier)
+	s.saveObservation(in.Seen, in.WritesBefore)
+	if in.Overtaken {
+		s.saveHistoryOf(in.Seen.Earlier)
 	}
-	s.saveCoverage(o)
-	s.saveCommits(o)
-	if wasReached && o.isOnlyNews() {
-		ledger.JudgeApplicationsNamed(tx, o.Run, o.Cluster, o.Namespaces, o.names())
+	s.saveCoverage(in)
+	s.saveCommits(in)
+	if wasReached && in.isIncremental() {
+		ledger.JudgeApplicationsNamed(tx, in.Run, in.Cluster, in.Namespaces, in.names())
 	} else {
-		ledger.JudgeApplications(tx, o.Run, o.Cluster, o.Namespaces)
+		ledger.JudgeApplications(tx, in.Run, in.Cluster, in.Namespaces)
 	}
 	return s.result
 }
 
-// isOnlyNews reports whether it tells of some apps, as a watch's event does, and says nothing of the others.
-func (o Observation) isOnlyNews() bool {
-	seen := o.Seen
-	return o.Outcome == observers.OutcomeOK && !o.Confirms && !seen.FromFile &&
+// isIncremental reports whether the input covers some apps, as a watch's event does, and says nothing of the others.
+func (in Input) isIncremental() bool {
+	seen := in.Seen
+	return in.Outcome == ledger.OutcomeOK && !in.Confirms && !seen.FromFile &&
 		len(seen.Complete)+len(seen.Earlier)+len(seen.Malformed) == 0
 }
 
-func (o Observation) names() (names []string) {
-	for _, app := range o.Seen.Apps {
+func (in Input) names() (names []string) {
+	for _, app := range in.Seen.Apps {
 		names = append(names, app.Name)
 	}
-	for _, app := range o.Seen.Deleted {
+	for _, app := range in.Seen.Deleted {
 		names = append(names, app.Name)
 	}
 	return names
@@ -115,25 +114,25 @@ func (o Observation) names() (names []string) {
 
 // saveAttempt stores whether the cluster could be read, and numbers this write. It returns whether the attempt before
 // could read it.
-func (s *saver) saveAttempt(o Observation) (wasReached bool) {
+func (s *saver) saveAttempt(in Input) (wasReached bool) {
 	const lastAttemptSQL = `
 		SELECT outcome <> 'unknown' AS reached, detail, last_attempt AS at FROM cluster WHERE name = ?`
-	last := txn.One[ledger.Contact](s.tx.Query(lastAttemptSQL, s.cluster))
-	reached := o.Outcome != observers.OutcomeUnknown
+	last := db.One[ledger.Contact](s.tx.Query(lastAttemptSQL, s.cluster))
+	reached := in.Outcome != ledger.OutcomeUnknown
 
 	s.tx.Exec(`INSERT OR IGNORE INTO cluster (name) VALUES (?)`, s.cluster)
-	s.write = txn.One[int64](s.tx.Query(updateClusterSQL,
+	s.write = db.One[int64](s.tx.Query(updateClusterSQL,
 		sql.Named("cluster", s.cluster),
-		sql.Named("server", txn.Null(o.Server)),
-		sql.Named("outcome", o.Outcome),
-		sql.Named("detail", o.Detail),
+		sql.Named("server", db.Null(in.Server)),
+		sql.Named("outcome", in.Outcome),
+		sql.Named("detail", in.Detail),
 		sql.Named("reached", reached),
 		sql.Named("now", s.tx.Now),
 	))
 
 	change := ledger.Change{Subject: s.cluster, Cluster: s.cluster, Run: s.run}
 	if !reached {
-		change.Detail = *o.Detail
+		change.Detail = *in.Detail
 	}
 	ledger.LogReachability(s.tx, change, last, reached)
 	return last.Reached != nil && *last.Reached
@@ -150,7 +149,7 @@ func (s *saver) logChange(name decode.AppName, change ledger.Change) {
 // digest is how settings are stored.
 func (s *saver) digest(settings decode.Settings) string {
 	if s.settingsKey == "" {
-		s.settingsKey = txn.One[string](s.tx.Query(`SELECT settings_key FROM project`))
+		s.settingsKey = db.One[string](s.tx.Query(`SELECT settings_key FROM project`))
 	}
 	return settings.Keyed(s.settingsKey)
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/db"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
@@ -22,7 +22,7 @@ func (u *update) saveSources(live string) {
 	if u.before.exists() {
 		u.tx.Exec(`DELETE FROM application_source WHERE application = ?`, u.key)
 	}
-	null := txn.Null[string]
+	null := db.Null[string]
 	for i, source := range u.app.Sources {
 		u.insert(insertSource, "",
 			u.key, i, null(source.RepoURL), null(source.Path), null(source.Chart), null(source.Target),
@@ -40,8 +40,12 @@ func (u *update) revisionsBySource(live string) []string {
 	if !mayHaveUndeployedEdit {
 		return revisions
 	}
+	const storedSourcesSQL = `
+		SELECT repo_url, path, chart, target_revision AS target, live_revision
+		FROM application_source
+		WHERE application = ?`
 	// Until an edit of the list is deployed, a source that was there keeps its own revision wherever it stands now.
-	for stored := range txn.Rows[storedSource](u.tx.Query(storedSourcesSQL, u.key)) {
+	for stored := range db.Rows[storedSource](u.tx.Query(storedSourcesSQL, u.key)) {
 		if i := slices.IndexFunc(u.app.Sources, stored.is); i >= 0 {
 			revisions[i] = stored.LiveRevision
 		}

@@ -1,8 +1,8 @@
 package history
 
 import (
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 )
 
 // A spanField is a field of an app whose past values are kept, each with the time for which it held.
@@ -33,7 +33,7 @@ func (u *update) saveSpan(field spanField, old, value string) {
 	if value != "" {
 		firstSeen := max(u.tx.Now, u.before.ObservedAt)
 		u.insert(`INSERT INTO application_span (application, field, value, first_seen, began_at)`, "",
-			u.key, string(field), value, firstSeen, txn.Null(u.beganAt(field)))
+			u.key, string(field), value, firstSeen, db.Null(u.beganAt(field)))
 	}
 	changed := u.before.exists() && old != value
 	if changed && field != liveField { // that is logged as a deploy, or as live without one
@@ -50,5 +50,11 @@ func (u *update) beganAt(field spanField) string {
 }
 
 func (s *saver) closeSpan(stored *storedApp, field spanField) {
+	// Ends the open span of an app's (?3) field (?4). It was last seen at ?1, and found to be over at ?2.
+	const closeSpanSQL = `
+		UPDATE application_span INDEXED BY application_span_by_field
+		SET last_seen = ?1,
+		    ended_at  = max(?1, ?2)
+		WHERE application = ?3 AND field = ?4 AND ended_at IS NULL`
 	s.tx.Exec(closeSpanSQL, stored.ObservedAt, s.tx.Now, stored.Key, string(field))
 }

@@ -3,8 +3,8 @@ package history
 import (
 	"slices"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
@@ -25,7 +25,7 @@ type storedApp struct {
 	Head     string // what git said that its targets point to
 	Compared string // what CD compared it with
 	Applied  string // what its newest deploy brought
-	Live     string // what runs, as far as we can tell
+	Live     string // what runs, as far as is known
 
 	LiveSettings    string // the digest of those that run
 	Settled         string // the last revision that was live with no sync of it going wrong
@@ -39,7 +39,7 @@ type storedApp struct {
 }
 
 func (s *saver) readApp(name decode.AppName) *storedApp {
-	stored := txn.One[storedApp](s.tx.Query(storedAppSQL, name.Name, name.Namespace, s.cluster, name.Group))
+	stored := db.One[storedApp](s.tx.Query(storedAppSQL, name.Name, name.Namespace, s.cluster, name.Group))
 	return &stored
 }
 

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/txn"
+	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
@@ -44,7 +45,13 @@ func (u *update) findSync(op *decode.Operation) (sync storedSync, isStored bool)
 	if !u.before.exists() {
 		return storedSync{}, false
 	}
-	others := txn.All[storedSync](u.tx.Query(syncsOfSecondSQL, u.key, op.StartedAt))
+	const syncsOfSecondSQL = `
+		SELECT ordinal, finished_at IS NOT NULL AS ended, phase, revision, dry_run, partial, retries, brings_news,
+		       automated AS "by.automated", initiated_by AS "by.username"
+		FROM sync
+		WHERE application = ? AND started_at = ?
+		ORDER BY ordinal`
+	others := db.All[storedSync](u.tx.Query(syncsOfSecondSQL, u.key, op.StartedAt))
 	for _, other := range slices.Backward(others) {
 		if other.is(op) {
 			return other, true
@@ -61,7 +68,7 @@ func (u *update) saveSync() {
 	}
 	var wasStored bool
 	u.sync, wasStored = u.findSync(op)
-	null := txn.Null[string]
+	null := db.Null[string]
 	written := u.insert(insertSync, upsertSyncSQL,
 		u.key, op.StartedAt, u.sync.Ordinal, null(op.FinishedAt),
 		null(op.Phase), null(op.Message), null(op.Revision),
@@ -81,7 +88,7 @@ func (u *update) saveSync() {
 		Kind:      "sync",
 		New:       op.Phase,
 		Actor:     op.By.Username,
-		Detail:    "sync to " + cmp.Or(ledger.Short(op.Revision), "its target") + ": " + outcomeInWords(op),
+		Detail:    "sync to " + cmp.Or(checkout.Short(op.Revision), "its target") + ": " + outcomeInWords(op),
 	})
 }
 

@@ -23,7 +23,7 @@ const (
 	verbWatch verb = "watch"
 )
 
-// explain turns a failed request into its cause and cure.
+// explain says why a request failed, and what to do about it.
 func explain(err error, tried verb, scope decode.Scope) error {
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err

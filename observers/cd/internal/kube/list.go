@@ -33,12 +33,12 @@ func (c Cursor) path() string {
 }
 
 // List reads every scope that it can, and returns a cursor for each. Only a scope that was read to its end counts as
-// complete. The first thing that went wrong is the sighting's Failure.
-func (c *Client) List(ctx context.Context, namespaces []string) (*decode.Sighting, []Cursor) {
+// complete. The first thing that went wrong is the observation's Failure.
+func (c *Client) List(ctx context.Context, namespaces []string) (*decode.Observation, []Cursor) {
 	if err := c.signIn(ctx); err != nil {
-		return &decode.Sighting{Failure: err}, nil
+		return &decode.Observation{Failure: err}, nil
 	}
-	l := &listing{client: c, namespaces: namespaces, seen: &decode.Sighting{}}
+	l := &listing{client: c, namespaces: namespaces, seen: &decode.Observation{}}
 	l.readGroups(ctx)
 	if l.seen.Failure == nil {
 		l.conclude(ctx)
@@ -51,7 +51,7 @@ type listing struct {
 	client     *Client
 	namespaces []string
 
-	seen     *decode.Sighting
+	seen     *decode.Observation
 	cursors  []Cursor
 	unserved []decode.Scope // the groups that have no Applications
 }
@@ -110,7 +110,7 @@ func (l *listing) conclude(ctx context.Context) {
 }
 
 // listWithRetries starts over when a continue token expires, as it does when the server compacts its history.
-func (c *Client) listWithRetries(ctx context.Context, at *Cursor) (part *decode.Sighting, err error) {
+func (c *Client) listWithRetries(ctx context.Context, at *Cursor) (part *decode.Observation, err error) {
 	for range listAttempts {
 		part, err = c.listPages(ctx, at)
 		if !isExpired(err) {
@@ -122,8 +122,8 @@ func (c *Client) listWithRetries(ctx context.Context, at *Cursor) (part *decode.
 
 // listPages reads a scope to its end, and moves the cursor there. It gives no resourceVersion: with 0 the server would
 // ignore the limit, and might be stale.
-func (c *Client) listPages(ctx context.Context, at *Cursor) (*decode.Sighting, error) {
-	part := &decode.Sighting{}
+func (c *Client) listPages(ctx context.Context, at *Cursor) (*decode.Observation, error) {
+	part := &decode.Observation{}
 	query := url.Values{"limit": {pageSize}}
 	for {
 		page, err := c.listPage(ctx, *at, query, part)
@@ -139,7 +139,7 @@ func (c *Client) listPages(ctx context.Context, at *Cursor) (*decode.Sighting, e
 }
 
 func (c *Client) listPage(
-	ctx context.Context, at Cursor, query url.Values, into *decode.Sighting,
+	ctx context.Context, at Cursor, query url.Values, into *decode.Observation,
 ) (decode.ListMeta, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()

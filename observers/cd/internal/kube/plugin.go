@@ -26,7 +26,7 @@ const (
 )
 
 // A plugin is a kubeconfig's credential plugin. client-go would run it with no way to end it, so we do. What it reads
-// and writes is spelt alike in v1 and v1beta1.
+// and writes has the same format in v1 and v1beta1.
 type plugin struct {
 	*api.ExecConfig
 	cluster *authentication.Cluster // nil unless it asks for that

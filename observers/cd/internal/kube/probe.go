@@ -42,7 +42,7 @@ func (c *Client) Probe(ctx context.Context, namespaces []string) (Rights, error)
 func (c *Client) probeScope(ctx context.Context, scope decode.Scope, versions []string, rights *Rights) error {
 	for _, version := range versions {
 		at := Cursor{Scope: scope, Version: version}
-		page, err := c.listPage(ctx, at, url.Values{"limit": {"1"}}, &decode.Sighting{})
+		page, err := c.listPage(ctx, at, url.Values{"limit": {"1"}}, &decode.Observation{})
 		if apierrors.IsNotFound(err) {
 			continue
 		}

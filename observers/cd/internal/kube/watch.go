@@ -52,7 +52,7 @@ func (c *Client) Watch(ctx context.Context, at *Cursor, events chan<- Event) err
 }
 
 // Replay adds to seen.Earlier what happened in a scope after a resource version, up to a listing's cursor.
-func (c *Client) Replay(ctx context.Context, since string, listed Cursor, seen *decode.Sighting) error {
+func (c *Client) Replay(ctx context.Context, since string, listed Cursor, seen *decode.Observation) error {
 	at := listed
 	at.ResourceVersion = since
 	for isBefore(at.ResourceVersion, listed.ResourceVersion) {
@@ -65,7 +65,7 @@ func (c *Client) Replay(ctx context.Context, since string, listed Cursor, seen *
 }
 
 // replaySome reads one short watch, which a long backlog may outlast.
-func (c *Client) replaySome(ctx context.Context, at *Cursor, listed Cursor, seen *decode.Sighting) (int, error) {
+func (c *Client) replaySome(ctx context.Context, at *Cursor, listed Cursor, seen *decode.Observation) (int, error) {
 	s, err := c.openWatch(ctx, *at, replayTime)
 	if err != nil {
 		return 0, explainWatch(err, at.Scope)
@@ -82,7 +82,7 @@ func (c *Client) replaySome(ctx context.Context, at *Cursor, listed Cursor, seen
 			continue
 		}
 		heard++
-		var one decode.Sighting
+		var one decode.Observation
 		one.Add(event.Item)
 		seen.Earlier = append(seen.Earlier, one.Apps...)
 	}
@@ -94,11 +94,11 @@ func isBefore(a, b string) bool { return len(a) < len(b) || len(a) == len(b) && 
 
 // A stream is one open watch.
 type stream struct {
-	scope    decode.Scope
-	body     io.ReadCloser
-	decoder  *json.Decoder
-	patience time.Duration // for each event
-	cancel   context.CancelFunc
+	scope   decode.Scope
+	body    io.ReadCloser
+	decoder *json.Decoder
+	timeout time.Duration // for each event
+	cancel  context.CancelFunc
 }
 
 func (c *Client) openWatch(ctx context.Context, at Cursor, lasts time.Duration) (*stream, error) {
@@ -127,7 +127,7 @@ func (s *stream) Close() error {
 
 // next times only the wait for the server, and not ours for the store.
 func (s *stream) next() Event {
-	deadline := time.AfterFunc(s.patience, s.cancel)
+	deadline := time.AfterFunc(s.timeout, s.cancel)
 	event := readEvent(s.decoder, s.scope)
 	if inTime := deadline.Stop(); !inTime {
 		return Event{Ended: true, Err: ErrSilent}

@@ -11,8 +11,8 @@ import (
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// shortestSecret keeps ordinary words, such as "true", in messages.
-const shortestSecret = 8
+// minSecretLength keeps ordinary words, such as "true", in messages.
+const minSecretLength = 8
 
 var secretKeyPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)pass|secret|token|key|cred|auth|(?:\.|string|binary)data|\.value$`)
@@ -82,7 +82,7 @@ func (s *Secrets) add(value string) {
 	lines := strings.Split(value, "\n")
 	for _, text := range append(lines, value) {
 		text = strings.TrimSpace(text)
-		if len(text) < shortestSecret {
+		if len(text) < minSecretLength {
 			continue
 		}
 		quoted := strconv.Quote(text)

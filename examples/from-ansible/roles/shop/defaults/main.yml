@@ -1,2 +1,2 @@
-shop_workers: 4
+shop_workers: "{{ ansible_facts.processor_vcpus * 2 }}"
 shop_home: "{{ playbook_dir }}/shop/{{ inventory_hostname }}"

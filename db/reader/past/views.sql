@@ -1,0 +1,35 @@
+-- The views as they were at the time of internal_clock. Each hides the store's view of its name, and has only the
+-- columns that have history. Each row is what had last been seen by then.
+
+CREATE TEMP VIEW internal_then AS SELECT now, strftime('%Y-%m-%dT%H:%M:%SZ', now, 'unixepoch') AS at FROM internal_clock;
+
+CREATE TEMP VIEW internal_facts AS
+SELECT machine, kind, name, columns, key, value, NULL AS moving, first_seen, last_seen
+FROM main.internal_closed_fact_spans
+WHERE first_seen <= (SELECT at FROM internal_then) AND ended_at > (SELECT at FROM internal_then)
+  AND machine NOT IN (SELECT name FROM fact_machine WHERE retired_at <= (SELECT now FROM internal_then))
+UNION ALL
+SELECT machine, kind, name, columns, key, value, NULL, first_seen, last_seen
+FROM main.internal_fact_spans
+WHERE first_seen <= (SELECT at FROM internal_then) AND NOT fleeting
+  AND (retired_at IS NULL OR retired_at > (SELECT now FROM internal_then));
+
+CREATE TEMP VIEW fact_history AS
+SELECT machine, kind, key, value, first_seen, last_seen,
+       iif(ended_at <= (SELECT at FROM internal_then), ended_at, NULL) AS ended_at
+FROM main.fact_history
+WHERE first_seen <= (SELECT at FROM internal_then);
+
+-- How single polls went has no history. This knows only when they began and ended, and since when they go as now.
+CREATE TEMP VIEW internal_fact_sight AS
+SELECT m.name AS machine, l.kind, iif(l.since <= t.at, l.outcome, 'ok') AS outcome,
+       iif(l.since <= t.at, l.detail, NULL) AS detail, l.gaps, l.seen_at,
+       t.now - unixepoch(l.seen_at) > coalesce(l.max_age, f.default_max_age) AS overdue
+FROM internal_then t, main.internal_freshness f, fact_machine m
+JOIN fact_poll l ON l.machine = m.key
+WHERE l.first_at <= t.at AND (m.retired_at IS NULL OR m.retired_at > t.now);
+
+CREATE TEMP VIEW units AS SELECT id, machine, verdict, detail FROM internal_units_then;
+
+CREATE TEMP VIEW applications AS
+SELECT cluster, api_group, namespace, name, live_revision, sync, health, NULL AS gone_at FROM internal_applications_then;

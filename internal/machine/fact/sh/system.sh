@@ -1,0 +1,31 @@
+# shellcheck disable=SC2086 # lists are split into words
+list_summary() {
+	names=$(uname -nrm) || return
+	printf 'uname\t%s\n' "$names"
+	for release in /etc/os-release /usr/lib/os-release /dev/null; do
+		[ ! -e "$release" ] || break
+	done
+	awk '
+		FILENAME == "/proc/stat" && /^cpu[0-9]/ { cpus++ }
+		FILENAME == "/proc/stat" && /^btime / { print "boot_time\t" $2 }
+		FILENAME == "/proc/meminfo" && /^MemTotal:/ { print "memory_kib\t" $2 }
+		FILENAME == "/proc/meminfo" && /^SwapTotal:/ { print "swap_kib\t" $2 }
+		FILENAME ~ /boot_id$/ { print "boot_id\t" $1 }
+		FILENAME ~ /release$/ { print "release\t" $0 }
+		END { print "cpus\t" cpus }
+	' /proc/stat /proc/meminfo /proc/sys/kernel/random/boot_id "$release" || return
+	set -- $names
+	if wants_reboot "$2"; then printf 'reboot_required\n'; fi
+	list_platform "$1"
+}
+
+# KERNEL: Debian's packages leave a file. Elsewhere the sign is a kernel that was installed after the running one.
+wants_reboot() {
+	if [ -e /run/reboot-required ] || [ -e /var/run/reboot-required ]; then return; fi
+	[ ! -e /etc/debian_version ] || return 1
+	for modules in /lib/modules/*/kernel; do
+		[ -d "$modules" ] || continue
+		if [ ! -d "/lib/modules/$1/kernel" ] || [ "$modules" -nt "/lib/modules/$1/kernel" ]; then return; fi
+	done
+	return 1
+}

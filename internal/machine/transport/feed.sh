@@ -1,0 +1,1 @@
+print_feed() { tr -d '#' <&6 | base64 -d; }

@@ -1,0 +1,139 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger/problemkind"
+	"github.com/state/state/internal/machine/resource"
+)
+
+// The rows of problems decide what is in each of the status's lists. The queries here only describe those subjects.
+
+func listUnreachable(tx *db.Tx, problems []Problem, limit int) List {
+	var items []Item
+	for _, p := range ofKind(problems, problemkind.Unreachable) {
+		if p.SubjectType == OfMachine {
+			lastContact := db.One[*string](tx.Query(`SELECT last_contact FROM machines WHERE name = ?`, p.Subject))
+			items = append(items, newItem(p.Subject, "unreachable", orNil(p.BareDetail()), lastContact))
+		}
+	}
+	return firstItems(items, limit)
+}
+
+// listAttention has the failed units first, and then the drifted. It leaves out those that have only yet to be
+// checked, and those that are unknown only because their machine is unreachable.
+func listAttention(tx *db.Tx, problems []Problem, limit int) List {
+	wrong, unseen, isDown := map[string]Problem{}, map[string]Problem{}, map[string]bool{}
+	for _, p := range problems {
+		switch {
+		case p.SubjectType == OfMachine && p.Kind == problemkind.Unreachable:
+			isDown[p.Subject] = true
+		case p.SubjectType == OfUnit && p.Unseen:
+			unseen[p.Subject] = p
+		case p.SubjectType == OfUnit:
+			wrong[p.Subject] = p
+		}
+	}
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(wrong)), maps.Keys(unseen))
+	const worstFirst = unitListSQL + `
+		WHERE i.id IN (SELECT value FROM json_each(?))
+		ORDER BY s.condition <> 'failed', s.condition <> 'drifted', v.verdict, i.id`
+	var items []Item
+	for unit := range db.Rows[ListedUnit](tx.Query(worstFirst, db.JSON(ids))) {
+		id, state := unit.ID.String(), string(unit.Condition)
+		problem, isListed := wrong[id]
+		if unit.Verdict == resource.Unknown {
+			state += ", unknown"
+			if p, isUnseen := unseen[id]; isUnseen {
+				problem, isListed = p, isListed || !isDown[unit.Machine]
+			}
+		}
+		if isListed {
+			items = append(items, newItem(id, state, problem.Detail, problem.Since))
+		}
+	}
+	return firstItems(items, limit)
+}
+
+// listBehind has those that have waited longest first.
+func listBehind(problems []Problem, limit int) List {
+	var items []Item
+	for _, p := range ofKind(problems, problemkind.Behind) {
+		items = append(items, newItem(p.Subject, "behind", p.Detail, p.Since))
+	}
+	slices.SortStableFunc(items, oldestFirst)
+	return firstItems(items, limit)
+}
+
+// A troubledApp is CD's own words on an application that has a problem.
+type troubledApp struct {
+	Subject, Health, SyncPhase string
+	Message, SyncMessage       *string
+}
+
+func readTroubledApps(tx *db.Tx, problems []Problem) map[string]troubledApp {
+	var subjects []string
+	for _, p := range problems {
+		if p.SubjectType == OfApplication {
+			subjects = append(subjects, p.Subject)
+		}
+	}
+	const query = `
+		SELECT a.subject, a.health, a.message, s.phase AS sync_phase, s.message AS sync_message
+		FROM internal_watched_applications a
+		LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
+		WHERE a.subject IN (SELECT value FROM json_each(?))`
+	apps := map[string]troubledApp{}
+	for app := range db.Rows[troubledApp](tx.Query(query, db.JSON(subjects))) {
+		apps[app.Subject] = app
+	}
+	return apps
+}
+
+// listUnhealthy has the Degraded ones first.
+func listUnhealthy(problems []Problem, apps map[string]troubledApp, limit int) List {
+	var degraded, others []Item
+	for _, p := range ofKind(problems, problemkind.Unhealthy) {
+		app := apps[p.Subject]
+		item := newItem(p.Subject, cmp.Or(app.Health, "no health"), app.Message, p.Since)
+		if app.Health == "Degraded" {
+			degraded = append(degraded, item)
+		} else {
+			others = append(others, item)
+		}
+	}
+	return firstItems(append(degraded, others...), limit)
+}
+
+// listFailedSyncs has the latest first.
+func listFailedSyncs(problems []Problem, apps map[string]troubledApp, limit int) List {
+	var items []Item
+	for _, p := range ofKind(problems, problemkind.FailedSync) {
+		app := apps[p.Subject]
+		items = append(items, newItem(p.Subject, "sync "+app.SyncPhase, app.SyncMessage, p.Since))
+	}
+	slices.SortStableFunc(items, func(a, b Item) int { return oldestFirst(b, a) })
+	return firstItems(items, limit)
+}
+
+// ofKind returns the problems of one kind, in order of subject.
+func ofKind(problems []Problem, kind problemkind.Kind) []Problem {
+	found := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Kind != kind })
+	slices.SortFunc(found, inOrder)
+	return found
+}
+
+func newItem(subject, state string, detail, since *string) Item {
+	return Item{Subject: subject, State: state, Detail: detail, Since: since}
+}
+
+func oldestFirst(a, b Item) int {
+	return cmp.Compare(*cmp.Or(a.Since, new("")), *cmp.Or(b.Since, new("")))
+}
+
+func firstItems(items []Item, limit int) List {
+	return List{Total: len(items), Items: append([]Item{}, items[:min(len(items), limit)]...)}
+}

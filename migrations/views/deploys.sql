@@ -1,0 +1,4 @@
+SELECT a.cluster, a.api_group, a.namespace, a.name, nullif(d.history_id, -1) AS history_id, d.revision,
+       d.started_at, d.deployed_at, d.automated, d.initiated_by, d.partial, d.rollback, d.images, d.settings_changed
+FROM deploy d
+JOIN application a ON a.key = d.application

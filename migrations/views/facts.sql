@@ -1,0 +1,2 @@
+SELECT machine, name, columns ->> 'value' AS value, first_seen, last_seen
+FROM internal_facts WHERE kind = 'facts'

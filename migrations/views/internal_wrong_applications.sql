@@ -1,0 +1,59 @@
+-- What is known to be wrong with applications. Under a cluster that can't be seen, that is old news.
+WITH app AS MATERIALIZED (
+  SELECT a.key, a.subject, a.cluster, a.health, a.sync, a.message, a.behind, a.behind_since,
+         a.health_message, a.condition_type, a.condition_message,
+         coalesce(a.live_revision, 'nothing') AS live, coalesce(a.head_revision, a.compared_revision) AS wanted,
+         iif(a.unseen AND a.cluster_failure IS NOT NULL, a.cluster, NULL) AS caused_by,
+         s.started_at AS failed_at,
+         CASE WHEN s.cancelled THEN 'cancelled'
+              WHEN s.phase = 'Running' THEN 'retrying' || coalesce(': ' || s.cause, '')
+              ELSE s.phase || coalesce(': ' || s.failed_resource, '') || coalesce(': ' || coalesce(s.cause, s.message), '')
+         END || iif(a.mixed, '; it left resources of two revisions', '') AS sync_failure
+  FROM internal_watched_applications a
+  -- A failure is over once another revision has settled, as after a revert.
+  LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
+    AND (s.phase = 'Running' AND s.retries > 0
+         OR s.phase IN ('Failed', 'Error')
+            AND (a.sync = 'Synced' AND a.compared_revision = a.settled_revision
+                 AND a.compared_revision <> s.revision) IS NOT 1)
+  WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
+     OR s.phase IS NOT NULL
+),
+open_span AS NOT MATERIALIZED (
+  SELECT application, field, coalesce(began_at, first_seen) AS first_seen
+  FROM application_span INDEXED BY application_span_by_field
+  WHERE ended_at IS NULL
+)
+
+-- unhealthy: its health is anything but Healthy.
+SELECT 'unhealthy' AS kind, 'application' AS subject_type, subject, NULL AS machine, cluster,
+       (SELECT first_seen FROM open_span WHERE application = app.key AND field = 'health') AS since,
+       coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') AS detail, caused_by
+FROM app
+WHERE health IS NOT 'Healthy'
+
+UNION ALL -- failed-sync: its last real sync failed, or has failed and is being tried again.
+SELECT 'failed-sync', 'application', subject, NULL, cluster, failed_at, sync_failure, caused_by
+FROM app
+WHERE sync_failure IS NOT NULL
+
+UNION ALL -- app-error: CD has put an error on it, other than the one that repeats a failed sync.
+SELECT 'app-error', 'application', subject, NULL, cluster, NULL,
+       condition_type || coalesce(': ' || condition_message, ''), caused_by
+FROM app
+WHERE condition_type <> 'SyncError' OR condition_type IS NOT NULL AND sync_failure IS NULL
+
+UNION ALL -- behind: what runs isn't the revision that it should run.
+SELECT 'behind', 'application', subject, NULL, cluster, behind_since,
+       'at ' || iif(length(live) = 40, substr(live, 1, 8), live) || iif(
+         live = wanted, ', with a change of its spec that is not synced',
+         ', want ' || iif(length(wanted) = 40, substr(wanted, 1, 8), wanted)), caused_by
+FROM app
+WHERE behind
+
+UNION ALL -- out-of-sync: it isn't Synced, and none of those is why.
+SELECT 'out-of-sync', 'application', subject, NULL, cluster,
+       (SELECT first_seen FROM open_span WHERE application = app.key AND field = 'sync'),
+       coalesce(sync, 'no sync status') || coalesce(': ' || message, ''), caused_by
+FROM app
+WHERE sync IS NOT 'Synced' AND behind IS NOT 1 AND sync_failure IS NULL AND condition_type IS NULL
