@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,6 +35,16 @@ func (s *Store) Space(ctx context.Context) (space Space, err error) {
 		FROM pragma_auto_vacuum, pragma_page_count, pragma_freelist_count, pragma_page_size`,
 	).Scan(&space.ToCompact, &space.unusedPages, &space.pageSize)
 	return space, storefile.Explain(s.path, err)
+}
+
+// IsFull reports whether the store's disk has no room left. A volume that is read-only has none, and needs none.
+func (s *Store) IsFull() bool {
+	folder := filepath.Dir(s.path)
+	var disk unix.Statfs_t
+	if unix.Statfs(folder, &disk) != nil || errors.Is(unix.Access(folder, unix.W_OK), unix.EROFS) {
+		return false
+	}
+	return disk.Blocks > 0 && disk.Bavail == 0
 }
 
 // Compact gives the space of deleted rows back to the file system. It does nothing where Space says that it can't.

@@ -48,11 +48,16 @@ func (c *keepingConn) PrepareContext(ctx context.Context, query string) (driver.
 	return &lentStmt{statement, c, query}, nil
 }
 
-func (c *keepingConn) Close() error {
-	var err error
+func (c *keepingConn) dropIdle() (err error) {
 	for _, statement := range c.idle {
 		err = errors.Join(err, statement.Close())
 	}
+	clear(c.idle)
+	return err
+}
+
+func (c *keepingConn) Close() error {
+	err := c.dropIdle()
 	c.idle = nil
 	return errors.Join(err, c.driverConn.Close())
 }
@@ -66,9 +71,13 @@ type lentStmt struct {
 
 func (s *lentStmt) Close() error {
 	idle := s.conn.idle
-	if idle == nil || idle[s.query] != nil || len(idle) >= maxKeptStatements || len(s.query) > maxKeptStatement {
+	if idle == nil || idle[s.query] != nil || len(s.query) > maxKeptStatement {
 		return s.driverStmt.Close()
 	}
+	var err error
+	if len(idle) >= maxKeptStatements { // of which many ran only once, as in a migration
+		err = s.conn.dropIdle()
+	}
 	idle[s.query] = s.driverStmt
-	return nil
+	return err
 }

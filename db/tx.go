@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -70,6 +71,12 @@ func (s *Store) transact(ctx context.Context, options *sql.TxOptions, work func(
 func IsBusy(err error) bool {
 	failure, ok := errors.AsType[*sqlite.Error](err)
 	return ok && storefile.PrimaryCode(failure.Code()) == sqlite3.SQLITE_BUSY
+}
+
+// IsFailure reports whether an error is that of the store's file or its disk, and not of the work.
+func IsFailure(err error) bool {
+	_, isSQLite := errors.AsType[*sqlite.Error](err)
+	return isSQLite || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EDQUOT)
 }
 
 // Get returns what read finds on one snapshot.

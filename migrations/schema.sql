@@ -34,7 +34,7 @@ CREATE TABLE application (
   reconciled_at     TEXT,
   deployed_at       TEXT,    -- of the newest deploy, which may have been pruned
   last_history_id   INTEGER, -- the newest id at the last observation
-  pruned_before     TEXT, unseen INTEGER NOT NULL DEFAULT 0, worked_at TEXT, last_sync TEXT, last_sync_ordinal INTEGER NOT NULL DEFAULT 0, condition_type TEXT, condition_message TEXT, mixed INTEGER, deleting INTEGER, sync_requested INTEGER, status_lags INTEGER, health_message TEXT, destination_server TEXT, destination_namespace TEXT, live_settings TEXT, settled_revision TEXT, pruned_deploys INTEGER NOT NULL DEFAULT 0, pruned_failures INTEGER NOT NULL DEFAULT 0, outages_pruned_before TEXT,    -- deploys and syncs before this are not stored again
+  pruned_before     TEXT, unseen INTEGER NOT NULL DEFAULT 0, worked_at TEXT, last_sync TEXT, last_sync_ordinal INTEGER NOT NULL DEFAULT 0, condition_type TEXT, condition_message TEXT, mixed INTEGER, deleting INTEGER, sync_requested INTEGER, status_lags INTEGER, health_message TEXT, destination_server TEXT, destination_namespace TEXT, live_settings TEXT, settled_revision TEXT, pruned_deploys INTEGER NOT NULL DEFAULT 0, pruned_failures INTEGER NOT NULL DEFAULT 0, outages_pruned_before TEXT, arrived_at TEXT,    -- deploys and syncs before this are not stored again
   CONSTRAINT one_application_per_name UNIQUE (name, namespace, cluster, api_group)
 ) STRICT;
 
@@ -270,6 +270,28 @@ CREATE TABLE healthy_revision (
   PRIMARY KEY (application, revision)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE held (
+  subject_type TEXT NOT NULL
+    CONSTRAINT known_type CHECK (subject_type IN ('machine', 'unit', 'cluster', 'application')),
+  subject      TEXT NOT NULL,
+  hold         INTEGER NOT NULL REFERENCES hold ON DELETE CASCADE,
+  PRIMARY KEY (subject_type, subject, hold)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX held_by_hold ON held (hold);
+
+CREATE TABLE hold (
+  key      INTEGER PRIMARY KEY,
+  subject  TEXT NOT NULL, -- as it was typed
+  reason   TEXT NOT NULL,
+  actor    TEXT NOT NULL,
+  since    TEXT NOT NULL,
+  until    TEXT NOT NULL,
+  ended_at TEXT           -- NULL until it is lifted, or is noticed to have expired
+) STRICT;
+
+CREATE INDEX open_holds ON hold (subject) WHERE ended_at IS NULL;
+
 CREATE TABLE host (
   key          INTEGER PRIMARY KEY AUTOINCREMENT,
   name         TEXT NOT NULL,
@@ -354,24 +376,57 @@ CREATE TABLE logged_problem (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE notice (
-  receiver   TEXT NOT NULL REFERENCES receiver ON DELETE CASCADE,
-  identity   TEXT NOT NULL,
-  problem    TEXT NOT NULL,    -- its row, as JSON
-  is_there   INTEGER NOT NULL,
-  turned_at  TEXT NOT NULL,    -- when it was first seen so
-  is_notified    INTEGER NOT NULL, -- its beginning has gone to the outbox, and its end has not
-  beginnings INTEGER NOT NULL, -- since it last held still
-  PRIMARY KEY (receiver, identity)
+  receiver     TEXT NOT NULL REFERENCES receiver ON DELETE CASCADE,
+  subject_type TEXT NOT NULL,
+  subject      TEXT NOT NULL,    -- for facts, their machine
+  kind         TEXT NOT NULL,
+  state        TEXT NOT NULL,    -- tells the symptoms of one kind apart, such as a health or a policy's offender
+  problem      TEXT NOT NULL,    -- its row, as JSON
+  is_there     INTEGER NOT NULL,
+  turned_at    TEXT NOT NULL,    -- when it was first seen so
+  is_notified  INTEGER NOT NULL, -- the receiver takes it to be there
+  is_open      INTEGER NOT NULL, -- it was sent as began, and has yet to be sent as ended
+  is_folded    INTEGER NOT NULL, -- it was sent only beneath its root cause
+  beginnings   INTEGER NOT NULL, -- since it last held still
+  revision     TEXT,             -- that its app ran when it last began
+  PRIMARY KEY (receiver, subject_type, subject, kind, state)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE offender (
+  instance INTEGER NOT NULL REFERENCES instance ON DELETE CASCADE,
+  identity TEXT NOT NULL,
+  words    TEXT NOT NULL,
+  PRIMARY KEY (instance, identity)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE outbox (
   key      INTEGER PRIMARY KEY AUTOINCREMENT,
   receiver TEXT NOT NULL REFERENCES receiver ON DELETE CASCADE,
-  identity TEXT NOT NULL,
-  event    TEXT NOT NULL CONSTRAINT known_event CHECK (event IN ('began', 'ended')),
+  subject  TEXT NOT NULL,
   news     TEXT NOT NULL,
-  CONSTRAINT one_of_each_event UNIQUE (receiver, identity, event)
+  refusals INTEGER NOT NULL DEFAULT 0 -- of a message that had no other subject
 ) STRICT;
+
+CREATE INDEX outbox_by_subject ON outbox (receiver, subject);
+
+CREATE TABLE problem_span (
+  kind         TEXT NOT NULL,
+  subject      TEXT NOT NULL,
+  machine      TEXT,
+  cluster      TEXT,
+  since        TEXT NOT NULL,
+  detail       TEXT,
+  caused_by    TEXT,
+  unseen       INTEGER NOT NULL,
+  subject_type TEXT NOT NULL,
+  held_until   TEXT,          -- the latest that it had
+  began_at     TEXT NOT NULL, -- when it became a row of problems
+  ended_at     TEXT
+) STRICT;
+
+CREATE INDEX problem_span_by_end ON problem_span (ended_at);
+
+CREATE INDEX problem_span_by_subject ON problem_span (subject, kind, ended_at);
 
 CREATE TABLE project (
   key       INTEGER PRIMARY KEY CONSTRAINT one_project CHECK (key = 1),
@@ -380,7 +435,7 @@ CREATE TABLE project (
   manifest  TEXT,          -- the path last loaded
   loaded_at TEXT,
   next_key  INTEGER NOT NULL DEFAULT 1 -- an instance's key is never used again
-, manifest_fault TEXT, manifest_fault_since TEXT, manifest_broken INTEGER NOT NULL DEFAULT 0, settings_key TEXT, facts TEXT, pruned_before TEXT, journal TEXT, identity TEXT, journal_setting TEXT, former_journals TEXT, journal_manifest TEXT, moves TEXT, manifest_file TEXT, unenforced TEXT) STRICT;
+, manifest_fault TEXT, manifest_fault_since TEXT, manifest_broken INTEGER NOT NULL DEFAULT 0, settings_key TEXT, facts TEXT, pruned_before TEXT, journal TEXT, identity TEXT, journal_setting TEXT, former_journals TEXT, journal_manifest TEXT, moves TEXT, manifest_file TEXT, unenforced TEXT, problems_since TEXT, heartbeat TEXT) STRICT;
 
 CREATE TABLE pruned_cluster_gap (
   subject TEXT NOT NULL, -- a cluster, or an app as cluster/namespace/name
@@ -396,7 +451,7 @@ CREATE TABLE receiver (
   failures      INTEGER NOT NULL DEFAULT 0, -- in a row
   failure       TEXT,
   failing_since TEXT
-) STRICT, WITHOUT ROWID;
+, retry_at TEXT) STRICT, WITHOUT ROWID;
 
 CREATE TABLE run (
   key         INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -693,9 +748,14 @@ SELECT machine, name AS path, columns ->> 'source' AS source, columns ->> 'type'
        moving ->> 'used_percent' AS used_percent, first_seen, last_seen
 FROM internal_facts WHERE kind = 'filesystems';
 
+CREATE VIEW holds AS
+SELECT subject, reason, actor, since, until,
+       coalesce(ended_at, iif(unixepoch(until) <= now, until, NULL)) AS ended_at
+FROM hold, internal_clock;
+
 CREATE VIEW internal_application_units AS
 -- The units that are applications, each with the app that it stands for, if that is there.
-SELECT i.key, coalesce(a.cluster, p.body ->> '$.fields.cluster') AS cluster,
+SELECT i.key, a.key AS application, coalesce(a.cluster, p.body ->> '$.fields.cluster') AS cluster,
        a.cluster || '/' || a.namespace || '/' || a.name AS app,
        a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind AS app_has_problem
 FROM instance i
@@ -758,6 +818,46 @@ CREATE VIEW internal_freshness AS
 -- An observation is fresh while its age lies between these, in seconds. One from the future shows only that a clock is wrong.
 SELECT now, -120 AS min_age, 86400 AS default_max_age FROM internal_clock;
 
+CREATE VIEW internal_graced_applications AS
+-- Whether each watched app's health, its sync status and its being behind are still within its cluster's grace.
+SELECT a.key, w.subject, w.cluster_failure, w.grace, w.as_of,
+       coalesce(h.began_at, h.first_seen, a.arrived_at) AS health_since, s.first_seen AS sync_since,
+       -- CD's own times can show that it began before we first saw it.
+       (max(as_of - unixepoch(coalesce(h.first_seen, a.arrived_at)),
+            coalesce(unixepoch(a.reconciled_at) - unixepoch(h.began_at), 0)) < grace) IS 1 AS health_in_grace,
+       (as_of - unixepoch(coalesce(s.first_seen, a.arrived_at)) < grace) IS 1 AS sync_in_grace,
+       (as_of - unixepoch(a.behind_since) < grace) IS 1 AS behind_in_grace
+FROM internal_watched_applications w
+CROSS JOIN application a ON a.key = w.key
+LEFT JOIN application_span h INDEXED BY application_span_by_field
+  ON h.application = a.key AND h.field = 'health' AND h.ended_at IS NULL
+LEFT JOIN application_span s INDEXED BY application_span_by_field
+  ON s.application = a.key AND s.field = 'sync' AND s.ended_at IS NULL;
+
+CREATE VIEW internal_held AS
+-- What those hold.
+SELECT t.subject_type, t.subject, t.hold, h.until
+FROM held t
+JOIN internal_holds h ON h.key = t.hold;
+
+CREATE VIEW internal_held_units AS
+-- The units that are held, each with every hold that does so.
+SELECT i.key, t.hold, t.until
+FROM internal_held t
+JOIN instance i ON i.id = t.subject AND i.is_unit
+WHERE t.subject_type = 'unit'
+UNION ALL
+SELECT i.key, t.hold, t.until
+FROM internal_held t
+JOIN instance i ON i.machine = t.subject AND i.is_unit
+WHERE t.subject_type = 'machine';
+
+CREATE VIEW internal_holds AS
+-- The holds that are in force.
+SELECT key, subject, reason, actor, since, until
+FROM hold
+WHERE ended_at IS NULL AND unixepoch(until) > (SELECT now FROM internal_clock);
+
 CREATE VIEW internal_judged_facts AS
 -- Each kind of fact on each machine, with the reason why it is out of sight, and the problem if that is one.
 SELECT s.machine, s.kind, s.gaps, s.seen_at, s.tried_at, s.max_age, s.overdue, h.reachable,
@@ -787,6 +887,22 @@ CROSS JOIN host h ON h.name = s.machine AND NOT h.retired;
 
 CREATE VIEW internal_open_coverage AS
 SELECT rowid AS span, kind, subject, machine, cluster FROM coverage_span WHERE until IS NULL;
+
+CREATE VIEW internal_problem_spans AS
+-- The recorded problems, brought up to date: time alone, or a load, may have begun or ended some since.
+WITH present AS MATERIALIZED (SELECT * FROM problems),
+moment(at) AS (SELECT strftime('%Y-%m-%dT%H:%M:%SZ', now, 'unixepoch') FROM internal_clock)
+SELECT kind, subject, machine, cluster, since, detail, caused_by, unseen, subject_type, held_until,
+       began_at, coalesce(ended_at, at) AS ended_at
+FROM problem_span, moment
+WHERE ended_at IS NOT NULL OR (kind, subject_type, subject) NOT IN (SELECT kind, subject_type, subject FROM present)
+UNION ALL
+SELECT p.kind, p.subject, p.machine, p.cluster, coalesce(s.since, p.since), p.detail, p.caused_by, p.unseen,
+       p.subject_type, p.held_until, coalesce(s.began_at, p.since, at), NULL
+FROM moment
+CROSS JOIN present p
+LEFT JOIN problem_span s INDEXED BY problem_span_by_subject
+  ON (s.subject, s.kind, s.subject_type) = (p.subject, p.kind, p.subject_type) AND s.ended_at IS NULL;
 
 CREATE VIEW internal_recent_coverage AS
 -- What each subject's stored open stretch (was_) has become, given how the subject stands now.
@@ -1077,7 +1193,11 @@ LEFT JOIN cluster c ON c.name = app.cluster;
 
 CREATE VIEW internal_watched_applications AS
 -- The apps that are expected to be seen: those that are there, in the namespaces that the manifest asks for.
-SELECT a.*, a.cluster || '/' || a.namespace || '/' || a.name AS subject, c.failure AS cluster_failure,
+SELECT a.key, a.cluster, a.namespace, a.name, a.observed_at, a.unseen,
+       a.cluster || '/' || a.namespace || '/' || a.name AS subject, c.failure AS cluster_failure,
+       coalesce((c.config ->> 'grace') / 1e9, 900) AS grace,
+       -- What was last seen counts for two more minutes, since a watch confirms it only now and then.
+       max(min(f.now, unixepoch(a.observed_at) + 120), unixepoch(a.observed_at)) AS as_of,
        f.now - unixepoch(a.observed_at) NOT BETWEEN f.min_age AND coalesce(c.max_age, f.default_max_age) AS overdue
 FROM internal_freshness f
 CROSS JOIN application a
@@ -1088,16 +1208,18 @@ WHERE a.gone_at IS NULL AND NOT c.retired
 CREATE VIEW internal_wrong_applications AS
 -- What is known to be wrong with applications. Under a cluster that can't be seen, that is old news.
 WITH app AS MATERIALIZED (
-  SELECT a.key, a.subject, a.cluster, a.health, a.sync, a.message, a.behind, a.behind_since,
+  SELECT g.subject, a.cluster, a.health, a.sync, a.message, a.behind, a.behind_since,
          a.health_message, a.condition_type, a.condition_message,
+         g.health_since, g.sync_since, g.health_in_grace, g.sync_in_grace, g.behind_in_grace,
          coalesce(a.live_revision, 'nothing') AS live, coalesce(a.head_revision, a.compared_revision) AS wanted,
-         iif(a.unseen AND a.cluster_failure IS NOT NULL, a.cluster, NULL) AS caused_by,
+         iif(a.unseen AND g.cluster_failure IS NOT NULL, a.cluster, NULL) AS caused_by,
          s.started_at AS failed_at,
          CASE WHEN s.cancelled THEN 'cancelled'
               WHEN s.phase = 'Running' THEN 'retrying' || coalesce(': ' || s.cause, '')
               ELSE s.phase || coalesce(': ' || s.failed_resource, '') || coalesce(': ' || coalesce(s.cause, s.message), '')
          END || iif(a.mixed, '; it left resources of two revisions', '') AS sync_failure
-  FROM internal_watched_applications a
+  FROM internal_graced_applications g
+  CROSS JOIN application a ON a.key = g.key
   -- A failure is over once another revision has settled, as after a revert.
   LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
     AND (s.phase = 'Running' AND s.retries > 0
@@ -1106,19 +1228,15 @@ WITH app AS MATERIALIZED (
                  AND a.compared_revision <> s.revision) IS NOT 1)
   WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
      OR s.phase IS NOT NULL
-),
-open_span AS NOT MATERIALIZED (
-  SELECT application, field, coalesce(began_at, first_seen) AS first_seen
-  FROM application_span INDEXED BY application_span_by_field
-  WHERE ended_at IS NULL
 )
 
--- unhealthy: its health is anything but Healthy.
-SELECT 'unhealthy' AS kind, 'application' AS subject_type, subject, NULL AS machine, cluster,
-       (SELECT first_seen FROM open_span WHERE application = app.key AND field = 'health') AS since,
+-- unhealthy: its health is bad, or CD has given it none in all its grace.
+-- stuck: it has been Progressing for longer than that.
+SELECT iif(health = 'Progressing', 'stuck', 'unhealthy') AS kind, 'application' AS subject_type, subject,
+       NULL AS machine, cluster, health_since AS since,
        coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') AS detail, caused_by
 FROM app
-WHERE health IS NOT 'Healthy'
+WHERE iif(coalesce(health, 'Progressing') = 'Progressing', NOT health_in_grace, health NOT IN ('Healthy', 'Suspended'))
 
 UNION ALL -- failed-sync: its last real sync failed, or has failed and is being tried again.
 SELECT 'failed-sync', 'application', subject, NULL, cluster, failed_at, sync_failure, caused_by
@@ -1131,20 +1249,20 @@ SELECT 'app-error', 'application', subject, NULL, cluster, NULL,
 FROM app
 WHERE condition_type <> 'SyncError' OR condition_type IS NOT NULL AND sync_failure IS NULL
 
-UNION ALL -- behind: what runs isn't the revision that it should run.
+UNION ALL -- behind: what runs isn't the revision that it should run, and its grace is over.
 SELECT 'behind', 'application', subject, NULL, cluster, behind_since,
        'at ' || iif(length(live) = 40, substr(live, 1, 8), live) || iif(
          live = wanted, ', with a change of its spec that is not synced',
          ', want ' || iif(length(wanted) = 40, substr(wanted, 1, 8), wanted)), caused_by
 FROM app
-WHERE behind
+WHERE behind AND NOT behind_in_grace
 
-UNION ALL -- out-of-sync: it isn't Synced, and none of those is why.
-SELECT 'out-of-sync', 'application', subject, NULL, cluster,
-       (SELECT first_seen FROM open_span WHERE application = app.key AND field = 'sync'),
+UNION ALL -- out-of-sync: it isn't Synced, its grace is over, and none of those is why.
+SELECT 'out-of-sync', 'application', subject, NULL, cluster, sync_since,
        coalesce(sync, 'no sync status') || coalesce(': ' || message, ''), caused_by
 FROM app
-WHERE sync IS NOT 'Synced' AND behind IS NOT 1 AND sync_failure IS NULL AND condition_type IS NULL;
+WHERE sync IS NOT 'Synced' AND NOT sync_in_grace
+  AND (behind IS NOT 1 OR behind_in_grace) AND sync_failure IS NULL AND condition_type IS NULL;
 
 CREATE VIEW internal_wrong_units AS
 -- What is known to be wrong with units. Each has only the first kind that fits.
@@ -1224,7 +1342,13 @@ SELECT w.kind, 'unit' AS subject_type, w.id AS subject, w.machine, app.cluster,
 FROM wrong w
 LEFT JOIN host h ON h.key = w.host
 LEFT JOIN explained ON explained.key = w.key
-LEFT JOIN internal_application_units app ON app.key = w.key;
+LEFT JOIN internal_application_units app ON app.key = w.key
+-- A unit that stands for an app has that app's grace.
+WHERE w.kind = 'failed-apply' OR NOT app.app_has_problem OR app.app IS NULL OR NOT EXISTS (
+  SELECT 1 FROM internal_graced_applications CROSS JOIN application USING (key)
+  WHERE key = app.application
+    AND (health IN ('Healthy', 'Suspended') OR coalesce(health, 'Progressing') = 'Progressing' AND health_in_grace)
+    AND (sync = 'Synced' OR sync_in_grace) AND (behind IS NOT 1 OR behind_in_grace));
 
 CREATE VIEW listeners AS
 SELECT machine, name AS protocol, columns ->> 'address' AS address, CAST(columns ->> 'port' AS INT) AS port,
@@ -1253,34 +1377,44 @@ SELECT machine, name, columns ->> 'arch' AS arch, CAST(columns ->> 'version' AS 
        first_seen, last_seen
 FROM internal_facts WHERE kind = 'packages';
 
+CREATE VIEW problem_history AS
+SELECT kind, subject, machine, cluster, since, detail, caused_by, unseen, subject_type, held_until, ended_at
+FROM internal_problem_spans;
+
 CREATE VIEW problems AS
 -- The one definition of "something is wrong". Each kind of problem is one commented term, here or in the internal_
 -- views that are its parts.
---
--- manifest: the one on disk can't be loaded.
-SELECT 'manifest' AS kind, coalesce(manifest, 'manifest') AS subject, NULL AS machine, NULL AS cluster,
-       manifest_fault_since AS since, manifest_fault AS detail, NULL AS caused_by,
-       0 AS unseen, 'project' AS subject_type
-FROM project
-WHERE manifest_fault IS NOT NULL AND manifest_broken
+SELECT *, CASE WHEN EXISTS (SELECT 1 FROM internal_holds) THEN (
+  SELECT max(until) FROM internal_held h
+  WHERE h.subject_type = p.subject_type AND h.subject = p.subject
+     OR h.subject_type = 'machine' AND h.subject = p.machine
+     OR h.subject_type = 'cluster' AND h.subject = p.cluster) END AS held_until
+FROM (
+  -- manifest: the one on disk can't be loaded.
+  SELECT 'manifest' AS kind, coalesce(manifest, 'manifest') AS subject, NULL AS machine, NULL AS cluster,
+         manifest_fault_since AS since, manifest_fault AS detail, NULL AS caused_by,
+         0 AS unseen, 'project' AS subject_type
+  FROM project
+  WHERE manifest_fault IS NOT NULL AND manifest_broken
 
-UNION ALL -- notify: a receiver has taken no message three times in a row, or for a quarter of an hour.
-SELECT 'notify', name, NULL, NULL, failing_since, failure, NULL, 0, 'receiver'
-FROM receiver, internal_clock
-WHERE failures >= 3 OR unixepoch(failing_since) <= now - 900
+  UNION ALL -- notify: a receiver has taken no message three times in a row, or for a quarter of an hour.
+  SELECT 'notify', name, NULL, NULL, failing_since, failure, NULL, 0, 'receiver'
+  FROM receiver, internal_clock
+  WHERE failures >= 3 OR unixepoch(failing_since) <= now - 900
 
-UNION ALL
-SELECT kind, subject, NULL, NULL, since, detail, NULL, 1, 'project' FROM internal_unseen_project
-UNION ALL
-SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_units
-UNION ALL
-SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_facts
-UNION ALL
-SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_clusters
-UNION ALL
-SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_units
-UNION ALL
-SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_applications;
+  UNION ALL
+  SELECT kind, subject, NULL, NULL, since, detail, NULL, 1, 'project' FROM internal_unseen_project
+  UNION ALL
+  SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_units
+  UNION ALL
+  SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_facts
+  UNION ALL
+  SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_clusters
+  UNION ALL
+  SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_units
+  UNION ALL
+  SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_applications
+) p;
 
 CREATE VIEW runs AS
 SELECT key AS run, kind, subject, actor, started_at, finished_at, outcome, detail, git_commit, git_dirty, reason

@@ -21,8 +21,11 @@ const receiversOfFormat10 = `
 	  ('2123456789abcdef-1', 'c', '{"webhook":"{{secrets.base}}/T0PSECRET"}'),
 	  ('3123456789abcdef-1', 'd', '{"command":"curl https://h/T0PSECRET"}'),
 	  ('former', 'e', replace(hex(zeroblob(20000)), '00', 'T0PSECRET'));
-	INSERT INTO notice VALUES ('0123456789abcdef-1', 'empty-listing cluster prod', '{}', 1, 'then', 1, 1);
-	INSERT INTO outbox VALUES (7, '0123456789abcdef-1', 'drift unit a', 'began', '{}');
+	INSERT INTO notice VALUES ('0123456789abcdef-1', 'empty-listing cluster prod',
+	  '{"kind":"empty-listing","subject":"prod","subject_type":"cluster"}', 1, 'then', 1, 1),
+	  ('0123456789abcdef-1', 'unhealthy application prod/a/b',
+	  '{"kind":"unhealthy","subject":"prod/a/b","subject_type":"application","detail":"Degraded: x"}', 1, 'then', 1, 1);
+	INSERT INTO outbox VALUES (7, '0123456789abcdef-1', 'drift unit a', 'began', '{"subject":"a"}');
 	INSERT INTO cluster (name, emptied_at) VALUES ('prod', 'then');
 	DELETE FROM receiver WHERE key = 'former'`
 
@@ -46,7 +49,7 @@ func TestAnUpgradeRemovesURLsAndKeepsCursorsAndProblems(t *testing.T) {
 	for query, want := range map[string]string{
 		`SELECT settings FROM receiver WHERE name = 'a'`:          `{"for":5,"withheld":"0123456789abcdef"}`,
 		`SELECT settings FROM receiver WHERE name = 'b'`:          `{"webhook":"{{secrets.hook}}"}`,
-		`SELECT identity FROM notice`:                             "cluster cluster prod",
+		`SELECT group_concat(kind || ':' || state) FROM notice`:   "unhealthy:Degraded,cluster:",
 		`SELECT key FROM outbox`:                                  "7",
 		`SELECT failed_at FROM cluster WHERE failure IS NOT NULL`: "then",
 	} {

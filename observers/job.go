@@ -75,6 +75,8 @@ type Summary struct {
 	Detail   string         `json:"detail"`  // one line, as the runs view has it
 	Failing  int            `json:"failing"` // how many things it saw to be wrong
 	Warnings []string       `json:"warnings"`
+
+	IsHeld bool `json:"-"` // all that it looked at, so that its outcome counts for nothing
 }
 
 // Summary lets an observer with no more to report use a Summary as its report.

@@ -78,7 +78,7 @@ func (Base) Log(log *slog.Logger, round Round) {
 	}
 }
 
-// A Gauge is a metric. No label of it may grow with the number of units.
+// A Gauge is a metric. Its series must stay few, however many units there are.
 type Gauge struct {
 	Name    string // without the prefix state_
 	Help    string

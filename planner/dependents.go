@@ -25,14 +25,16 @@ type dependentRow struct {
 func (s *selection) dependents(tx *db.Tx, plan *Plan, hasher *digester) []Dependent {
 	dependents := []Dependent{}
 	changes := plan.ids(func(_ string, step *Step) bool {
-		return step.Action != ledger.Check && step.Action != ledger.Forget && step.Condition != ledger.Ghost
+		return step.Action != ledger.Check && step.Action != ledger.Forget && step.Condition != ledger.Ghost &&
+			step.BlockedBy == nil
 	})
 	if len(changes) == 0 || s.Operation == Preview || !leavesAnyDeployed(tx, plan) {
 		return dependents
 	}
 	steps := plan.ids(func(string, *Step) bool { return true })
 	rows := db.All[dependentRow](tx.Query(s.read("dependents.sql"),
-		sql.Named("changes", db.JSON(changes)), sql.Named("steps", db.JSON(steps))))
+		sql.Named("changes", db.JSON(changes)), sql.Named("steps", db.JSON(steps)),
+		sql.Named("held", db.JSON(s.held))))
 	if len(rows) == 0 {
 		return dependents
 	}

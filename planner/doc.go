@@ -4,6 +4,7 @@
 // A plan is one WITH RECURSIVE statement, put together from four files of the folder sql, in this order:
 //
 //	target.sql     target     the instances that were named
+//	               held       the units that a hold keeps out
 //	the rules      pull       the edges along which a unit is pulled in
 //	               bring      and those along which one is triggered
 //	               reach      each fact that the rules lead to, as one commented term per rule
@@ -20,5 +21,5 @@
 //	all_reasons.sql            every reason that the rules found, for why
 //	left_out_dependencies.sql  what the boundary dropped although a step depends on it
 //
-// The other files are whole statements, each of which gives one kind of warning about a plan.
+// The other files are whole statements, each of which gives one kind of warning or remark about a plan.
 package planner

@@ -22,7 +22,7 @@ type Knowledge struct {
 // knowledge also returns the units that it counts as unseen.
 func (s *selection) knowledge(tx *db.Tx, plan *Plan) (Knowledge, []ledger.UnitID) {
 	if len(s.Targets)+len(s.Machines)+len(s.Tags) == 0 {
-		return plan.knowledgeOf(tx, "")
+		return plan.knowledgeOf(tx, ` WHERE +key NOT IN (SELECT value FROM json_each(?))`, db.JSON(s.held))
 	}
 	return plan.knowledgeOf(tx, amongKeys, db.JSON(ledger.KeysByID(tx, s.reach(tx))))
 }

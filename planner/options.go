@@ -28,6 +28,7 @@ type Options struct {
 	Ghosts       string // last, first, only or ignore
 	NoCascade    bool
 	All          bool // destroy or recreate the whole project
+	IncludeHeld  bool
 	Machines     []string
 	Tags         []string
 }

@@ -25,6 +25,7 @@ type Plan struct {
 	Dependents []Dependent `json:"dependents"`
 	Knowledge  Knowledge   `json:"knowledge"`
 	Departed   []Departed  `json:"departed"` // machines that it leaves as they are
+	Held       []HeldStep  `json:"held"`     // what would be steps, but for a hold
 
 	unseen []ledger.UnitID // those that Knowledge counts
 }
@@ -56,6 +57,8 @@ type Step struct {
 	Removes []string `json:"removes,omitempty"` // what its edit drops, and state made
 
 	ChangedFacts []ledger.FactChange `json:"changed_facts,omitempty"` // those behind its edit
+
+	BlockedBy *HeldUnit `json:"blocked_by,omitempty"` // which it can't go without
 }
 
 // Build plans from one snapshot of the store, and touches no host. It refuses a plan that would
@@ -82,6 +85,7 @@ func Reach(tx *db.Tx, options Options) ([]ledger.UnitID, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.held = nil // what is held is still observed
 	return s.reach(tx), nil
 }
 
@@ -106,6 +110,7 @@ func (s *selection) plan(tx *db.Tx) *Plan {
 	}
 	s.weighDrops(tx, plan, hasher)
 	plan.noteCutOff(tx)
+	s.weighHolds(tx, plan, hasher)
 	plan.Dependents = s.dependents(tx, plan, hasher)
 	plan.Digest = hex.EncodeToString(hasher.Sum(nil))
 	return plan

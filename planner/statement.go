@@ -48,6 +48,8 @@ type selection struct {
 	targetIDs  []string
 	departed   []Departed      // those that aren't named, and so stay as they are
 	toObserve  bool            // it is for --refresh
+	held       []int64         // the keys of the units that a hold keeps out
+	onlyHeld   bool            // it is for those, in place of the steps
 	claimed    []ledger.UnitID // units of which others claim all that a destroy would remove
 	leftBehind warnings        // of what clean-up leaves since it may not be ours
 
@@ -61,6 +63,9 @@ func newSelection(tx *db.Tx, options Options) (*selection, error) {
 	s := &selection{Options: options.withDefaults()}
 	s.lacksJunctions = !tx.Query(`SELECT 1 FROM instance WHERE key < 0`).Exists()
 	s.departed = s.unnamedDeparted(tx)
+	if !s.IncludeHeld && s.Operation != Preview {
+		s.held = db.All[int64](tx.Query(`SELECT DISTINCT key FROM internal_held_units`))
+	}
 	return s, s.resolveTargets(tx)
 }
 
@@ -105,6 +110,8 @@ func (s *selection) parameters() []sql.NamedArg {
 		sql.Named("departed", db.JSON(s.departedNames())),
 		sql.Named("tags", db.JSON(s.Tags)),
 		sql.Named("to_observe", s.toObserve),
+		sql.Named("held", db.JSON(s.held)),
+		sql.Named("only_held", s.onlyHeld),
 		sql.Named("claimed", db.JSON(s.claimed)),
 	}
 }

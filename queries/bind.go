@@ -124,8 +124,8 @@ func (p Parameter) read(text string, now time.Time) (reader.Value, error) {
 		at, err := ParseTime(text, now)
 		return timeValue(at), err
 	case "duration":
-		length, ok := parseAgo(strings.ToLower(text))
-		if !ok || strings.Contains(text, "M") { // 6M may mean months
+		length, ok := parseAgo(text)
+		if !ok {
 			return reader.Value{}, fmt.Errorf("%q is not a duration: give 12h, 30d or 1y", text)
 		}
 		return reader.Value{Kind: reader.Integer, Int: int64(length.Seconds())}, nil

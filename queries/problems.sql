@@ -1,4 +1,4 @@
--- All that is wrong or can't be seen, root causes first.
+-- All that is wrong or can't be seen, root causes first and what is held last.
 -- param kind (kind, optional): Only this kind.
 -- param subject (text, optional): Only subjects that match this glob.
 -- param machine (machine, optional): Only this machine, or those that match a glob.
@@ -10,11 +10,11 @@ explained(subject) AS (
   UNION
   SELECT p.subject FROM explained e JOIN problem p ON p.caused_by = e.subject
 )
-SELECT kind, subject, since, detail, caused_by
+SELECT kind, subject, since, detail, caused_by, held_until
 FROM problem
 WHERE (:kind IS NULL OR kind GLOB :kind)
   AND (:subject IS NULL OR subject GLOB :subject)
   AND (:machine IS NULL OR machine GLOB :machine)
   AND (:cluster IS NULL OR cluster GLOB :cluster)
   AND (:beneath IS NULL OR caused_by IN explained)
-ORDER BY caused_by IS NOT NULL, NOT unseen, kind, subject
+ORDER BY held_until IS NOT NULL, caused_by IS NOT NULL, NOT unseen, kind, subject

@@ -20,8 +20,7 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 	case "YESTERDAY":
 		return today.AddDate(0, 0, -1), nil
 	}
-	isAmbiguous := strings.Contains(text, "M") || normalized == "0" // 6M may mean months
-	if ago, ok := parseAgo(strings.ToLower(normalized)); ok && !isAmbiguous {
+	if ago, ok := parseAgo(text); ok && normalized != "0" {
 		return now.Add(-ago), nil
 	}
 	if at, ok := parseDate(normalized, now.Location()); ok {
@@ -54,12 +53,19 @@ var longUnits = []struct {
 	days   float64
 }{{"y", 365}, {"w", 7}, {"d", 1}}
 
-// parseAgo adds years, weeks and days to Go's durations.
 func parseAgo(text string) (time.Duration, bool) {
-	text = strings.TrimSuffix(text, " ago")
-	text = strings.TrimPrefix(text, "-")
-	text = strings.ReplaceAll(text, " ", "")
-	if text == "" {
+	text = strings.TrimSpace(text)
+	if strings.HasSuffix(strings.ToLower(text), " ago") {
+		text = text[:len(text)-len(" ago")]
+	}
+	return ParseDuration(strings.TrimPrefix(text, "-"))
+}
+
+// ParseDuration adds years, weeks and days to Go's durations.
+func ParseDuration(text string) (time.Duration, bool) {
+	isAmbiguous := strings.Contains(text, "M") // 6M may mean months
+	text = strings.ToLower(strings.Join(strings.Fields(text), ""))
+	if text == "" || isAmbiguous {
 		return 0, false
 	}
 	var total time.Duration

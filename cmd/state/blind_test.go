@@ -117,7 +117,7 @@ func TestTheKindsOfProblemAreThoseOfTheViewAndEachHasOneAlert(t *testing.T) {
 	testbed.Must(t, err)
 	rules, err := os.ReadFile("../../examples/prometheus/alerts.yaml")
 	testbed.Must(t, err)
-	matchers := regexp.MustCompile(`state_problems\{kind([=!])~"(.*)"\}`).FindAllStringSubmatch(string(rules), -1)
+	matchers := regexp.MustCompile(`state_problem\{kind([=!])~"(.*)"\}`).FindAllStringSubmatch(string(rules), -1)
 	for _, kind := range problemkind.All {
 		alerts := 0
 		for _, matcher := range matchers {
@@ -125,7 +125,8 @@ func TestTheKindsOfProblemAreThoseOfTheViewAndEachHasOneAlert(t *testing.T) {
 				alerts++
 			}
 		}
-		if inView := strings.Contains(string(view), "'"+string(kind)+"'"); alerts != 1 || !inView {
+		inView := strings.Contains(string(view), "'"+string(kind)+"'")
+		if alerts != 1 || inView == (kind == problemkind.Store) {
 			t.Errorf("%s has %d alerts, and its being in the view is %t", kind, alerts, inView)
 		}
 	}

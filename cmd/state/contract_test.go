@@ -49,6 +49,7 @@ var jsonResults = []struct {
 	{"plan--show-sql", service.PlanSQL{}},
 	{"apply", apply.Summary{}},
 	{"record", service.RecordResult{}},
+	{"hold", service.HoldResult{}},
 	{"notify", service.NotifyResult{}},
 	{"(a receiver)", notify.Message{}},
 	{"status", report.Status{}},

@@ -164,6 +164,9 @@ func (s *story) loseAMachine() {
 	s.want("select id, condition from units where condition <> 'current' order by id",
 		"account@db|drifted; broken@db|failed; conf@db|drifted; old@db|ghost")
 	s.want("select id from units where verdict = 'unknown'", "up@lost")
+	s.run(0, "hold lost broken prod/argocd/busy --for 1h --reason moving", "1 machine")
+	s.run(0, "observe hosts --machine lost", "1 held")
+	s.run(0, "unhold lost broken")
 	for _, news := range []string{"began drift conf@db", "began unreachable lost"} {
 		if !strings.Contains(s.hook.heard(), news) {
 			s.t.Errorf("the receiver heard no %q, only: %s", news, s.hook.heard())

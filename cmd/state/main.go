@@ -32,6 +32,8 @@ type cli struct {
 	Plan       planCmd       `cmd:"" help:"Show what would be done, and why."`
 	Apply      applyCmd      `cmd:"" help:"Plan, show, ask, and run."`
 	Record     recordCmd     `cmd:"" help:"Store an outcome that another tool brought about."`
+	Hold       holdCmd       `cmd:"" help:"Keep a machine, unit, cluster or app out of applies and alerts for a while."`
+	Unhold     unholdCmd     `cmd:"" help:"End a hold early."`
 	Status     statusCmd     `cmd:"" help:"Show what is wrong or can't be seen, with the counts, on one screen."`
 	Why        whyCmd        `cmd:"" help:"Explain a unit's condition, and what puts it in a plan."`
 	Graph      graphCmd      `cmd:"" help:"Draw dependencies or dependents."`
@@ -39,7 +41,7 @@ type cli struct {
 	Query      queryCmd      `cmd:"" help:"Run read-only SQL or a saved query."`
 	Schema     schemaCmd     `cmd:"" help:"Describe the views and their columns."`
 	Serve      serveCmd      `cmd:"" help:"Keep the store fresh, and serve an API, metrics and a page."`
-	Notify     notifyCmd     `cmd:"" help:"Tell the receivers what is due, or send them a sample."`
+	Notify     notifyCmd     `cmd:"" help:"Send the receivers what is due, or send them a sample."`
 	Prune      pruneCmd      `cmd:"" help:"Drop old history and give the space back."`
 	Retire     retireCmd     `cmd:"" help:"Stop expecting a cluster, or a machine's facts, to be observed."`
 	Backup     backupCmd     `cmd:"" help:"Write a consistent copy of the store."`

@@ -128,7 +128,7 @@ func (c *observeCmd) printSeen(e *env, result *service.ObserveResult) {
 		e.stdout.Facts(seen.Facts)
 	}
 	for _, cluster := range seen.Clusters {
-		if cluster.Outcome != ledger.OutcomeUnknown {
+		if cluster.Outcome != ledger.OutcomeUnknown || cluster.Held {
 			e.stdout.Observed(cluster)
 		}
 	}
@@ -143,7 +143,7 @@ func (e *env) warnOf(seen *poll.Observation) {
 	}
 	for _, cluster := range seen.Clusters {
 		e.warn(cluster.Warnings...)
-		if cluster.Outcome == ledger.OutcomeUnknown {
+		if cluster.Outcome == ledger.OutcomeUnknown && !cluster.Held {
 			e.stderr.Observed(cluster)
 		}
 	}

@@ -18,6 +18,7 @@ type selectionFlags struct {
 	Ghosts       []string `placeholder:"WHEN" help:"last (default), first, only or ignore. For update."`
 	NoCascade    bool     `help:"Keep what depends on the targets. For destroy and recreate."`
 	All          bool     `help:"Destroy or recreate the whole project."`
+	IncludeHeld  bool     `help:"Also take in what is held."`
 	boundaryFlags
 }
 
@@ -33,6 +34,7 @@ func (f selectionFlags) request(words []string) service.PlanRequest {
 		Ghosts:       f.Ghosts,
 		NoCascade:    f.NoCascade,
 		All:          f.All,
+		IncludeHeld:  f.IncludeHeld,
 	}
 	if len(words) > 0 && slices.Contains(service.Operations, words[0]) {
 		request.Operation = words[0]

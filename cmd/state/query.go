@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/state/state/db/reader"
@@ -25,7 +26,7 @@ type queryCmd struct {
 	Param    []string      `short:"p" sep:"none" placeholder:"NAME=VALUE" help:"Bind :NAME. May be repeated."`
 	Attach   []string      `sep:"none" placeholder:"NAME=FILE" help:"Also read another store, as NAME.units and so on. May be repeated."`
 	Across   []string      `sep:"none" placeholder:"GLOB" help:"Read these stores as one, with a first column site. Quote the glob. May be repeated."`
-	At       string        `placeholder:"TIME" help:"Read facts, results of checks and applications as they were then, such as yesterday or 3h."`
+	At       string        `placeholder:"TIME" help:"Read facts, results of checks, applications and problems as they were then, such as yesterday or 3h."`
 	Timeout  time.Duration `placeholder:"DURATION" help:"Stop the query after this long."`
 	ExitCode bool          `help:"Exit 2 if there are rows, and 3 if the answer has gaps."`
 	List     bool          `help:"List the saved queries."`
@@ -148,11 +149,12 @@ func (c queryCmd) chosen(e *env) (queries.Query, error) {
 
 func (c queryCmd) runOnce(e *env, session querySession, options runner.Options) error {
 	e.stopOnSignal()
-	result, err := e.printRows(e.ctx, session, options, c.output(e))
+	output := &findings{Rows: c.output(e)}
+	result, err := e.printRows(e.ctx, session, options, output)
 	if unlessClosed(err) != nil {
 		return e.unseenIfUnavailable(err)
 	}
-	status := service.ExitStatus{Found: result.Rows > 0, Unseen: len(result.Unread) > 0, Partial: len(result.Gaps) > 0}
+	status := service.ExitStatus{Found: output.anyFound, Unseen: len(result.Unread) > 0, Partial: len(result.Gaps) > 0}
 	return exitFor(status, c.ExitCode)
 }
 
@@ -164,7 +166,7 @@ func (c queryCmd) output(e *env) render.Rows {
 	case !c.ExitCode:
 		return render.NewRows(e.Format, render.Screen{Writer: io.Discard})
 	}
-	rows := &quietRows{env: e}
+	rows := &quietRows{env: e, end: sync.OnceFunc(e.flushHeld)}
 	rows.Rows = render.NewRows(e.Format, render.Screen{Writer: rows})
 	return rows
 }
@@ -182,19 +184,31 @@ func (e *env) printRows(
 	return result, err
 }
 
-// quietRows ends --quiet at the first row, which settles the exit code.
-type quietRows struct {
+// findings passes rows on, and notes whether any counts for the exit code.
+type findings struct {
 	render.Rows
-	env   *env
-	begun bool
+	columns  []string
+	anyFound bool
 }
 
-func (q *quietRows) Row(values []reader.Value) error {
-	if !q.begun {
-		q.begun = true
-		q.env.flushHeld()
+func (f *findings) Columns(names []string) error {
+	f.columns = slices.Clone(names)
+	return f.Rows.Columns(names)
+}
+
+func (f *findings) Row(values []reader.Value) error {
+	f.anyFound = f.anyFound || !queries.IsHeldRow(f.columns, values)
+	if quiet, isQuiet := f.Rows.(*quietRows); isQuiet && f.anyFound {
+		quiet.end()
 	}
-	return q.Rows.Row(values)
+	return f.Rows.Row(values)
+}
+
+// quietRows are held back until the first finding, which settles the exit code.
+type quietRows struct {
+	render.Rows
+	env *env
+	end func()
 }
 
 // Write goes to whatever stdout is now.

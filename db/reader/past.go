@@ -107,8 +107,8 @@ func (r *Reader) refuseWithoutHistory(query string) error {
 	what, name, _ := strings.Cut(fault.Message, ": ")
 	if what == "no such table" || what == "no such column" {
 		fault.Message = name + " has no history, or doesn't exist. At a past time there are the views of facts, " +
-			"fact_history, units (id, machine, verdict, detail) and applications (cluster, api_group, namespace, " +
-			"name, live_revision, sync, health)"
+			"fact_history, problems, units (id, machine, verdict, detail) and applications (cluster, api_group, " +
+			"namespace, name, live_revision, sync, health)"
 	}
 	return fault
 }

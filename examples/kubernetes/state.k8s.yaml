@@ -52,7 +52,8 @@ spec:
                  --tls-cert, /tls/tls.crt, --tls-key, /tls/tls.key]
           env: [{name: SQLITE_TMPDIR, value: /data}]
           ports: [{name: https, containerPort: 7878}]
-          readinessProbe: {httpGet: {path: /healthz, port: https, scheme: HTTPS}}
+          # Not /healthz: on a full disk that fails, and the page and the metrics should still say why.
+          readinessProbe: {tcpSocket: {port: https}}
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
           volumeMounts:
             - {name: data, mountPath: /data}

@@ -33,6 +33,7 @@ type node struct {
 	drop     ledger.Drop    // what its edit no longer claims
 	stamps   []string       // of what it last wrote
 	survived bool           // a recreate didn't destroy it
+	isHeldUp bool           // by a hold, on it or on what it needs
 	isBarred bool           // by its machine's journal, as every later step there would be
 	lane     *lane
 	stage    *stage

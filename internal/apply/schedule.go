@@ -135,7 +135,7 @@ func (r *runner) release(n *node) {
 func (r *runner) passOn(n *node) {
 	for _, next := range n.unblocks {
 		// A real failure outranks one of observation, since the exit code follows from that.
-		if n.blocker != nil && (next.blocker == nil || next.blocker.result.unobserved) {
+		if n.blocker != nil && (next.blocker == nil || next.blocker.result.unobserved || next.blocker.isHeldUp) {
 			next.blocker = n.blocker
 		}
 		if n.changedAt.After(next.changedAt) {
@@ -251,6 +251,8 @@ func (r *runner) holdBack(ctx context.Context, n *node) bool {
 	p := n.stage.phase
 	undestroyed := r.undestroyed[n.unit.Key]
 	switch {
+	case n.step.BlockedBy != nil:
+		n.blockBehindHold(*n.step.BlockedBy)
 	case n.blocker != nil:
 		n.blockBehind(n.blocker, "waits on "+n.blocker.explain())
 	case ctx.Err() != nil:
@@ -278,6 +280,12 @@ func (n *node) blockBehind(cause *node, detail string) {
 	n.blocker = cause
 	n.result.BlockedBy = &cause.step.ID
 	n.result.unobserved = cause.result.unobserved
+}
+
+func (n *node) blockBehindHold(held planner.HeldUnit) {
+	n.end(Blocked, held.InWords())
+	n.result.BlockedBy = &held.ID
+	n.isHeldUp = true
 }
 
 // placesOf names a unit's machine by name and by address, since it may have been given a new one of either.
@@ -335,7 +343,9 @@ func (r *runner) noteTrouble(n *node) {
 	if n.action() == ledger.Check && n.blocker.isOldNews() {
 		return
 	}
-	r.trouble = cmp.Or(r.trouble, n.blocker)
+	if !n.blocker.isHeldUp { // a rollout passes over that
+		r.trouble = cmp.Or(r.trouble, n.blocker)
+	}
 	if n.stage.destroys() {
 		r.undestroyed[n.unit.Key] = n.blocker
 		return

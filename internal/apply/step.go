@@ -37,6 +37,9 @@ func (r *runner) runStep(ctx context.Context, n *node) error {
 	p := n.stage.phase
 	t := &execution{Work: r.Work, node: n, run: r.run, notices: r.notices, journals: r.journals}
 	t.connections = r.connections
+	if isHeld, err := t.passOverIfHeld(ctx); err != nil || isHeld {
+		return err
+	}
 	reread := func(tx *db.Tx) error {
 		t.reread(tx, p)
 		return nil
@@ -67,6 +70,23 @@ func (r *runner) runStep(ctx context.Context, n *node) error {
 		return t.wait(ctx)
 	}
 	return t.update(ctx)
+}
+
+// passOverIfHeld is for a check that the plan didn't choose, and for a hold that was set since.
+func (t *execution) passOverIfHeld(ctx context.Context) (isHeld bool, err error) {
+	if t.options.Plan.IncludeHeld {
+		return false, nil
+	}
+	hold, err := db.Get(ctx, t.store, func(tx *db.Tx) *ledger.Hold { return ledger.HoldOn(tx, t.unit.Key) })
+	switch {
+	case hold == nil:
+	case t.isRecheck, t.followUp != nil:
+		t.end(Skipped, hold.InWords())
+	default:
+		t.end(Blocked, hold.InWords())
+		t.isHeldUp = true
+	}
+	return hold != nil, err
 }
 
 func (t *execution) reread(tx *db.Tx, p *phase) {

@@ -64,6 +64,7 @@ func (t *execution) readDebtors(tx *db.Tx) debtors {
 		case u.Host == nil:
 		case u.Host.Key == t.unit.Host.Key:
 			d.here = append(d.here, u.ID)
+		case !t.options.Plan.IncludeHeld && ledger.HoldOn(tx, u.Key) != nil: // the store keeps its debt meanwhile
 		default:
 			d.elsewhere[u.Host] = append(d.elsewhere[u.Host], u)
 		}

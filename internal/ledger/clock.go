@@ -49,7 +49,7 @@ var ownTimes = []timeColumns{
 	{"verdict", []string{"first_seen", "last_seen", "previous_seen", "since", "unknown_since"}},
 	{"verdict_span", []string{"first_seen", "last_seen", "ended_at"}},
 	{"cluster", []string{"last_attempt", "last_contact", "seen_at", "failed_at"}},
-	{"application", []string{"observed_at", "gone_at", "behind_since", "worked_at"}},
+	{"application", []string{"observed_at", "gone_at", "behind_since", "worked_at", "arrived_at"}},
 	{"application_span", []string{"first_seen", "last_seen", "ended_at"}},
 	{"unreadable_item", []string{"since"}},
 	{"fact_poll", []string{"since", "tried_at", "seen_at", "whole_at"}},
@@ -57,6 +57,8 @@ var ownTimes = []timeColumns{
 	{"change", []string{"not_before"}},
 	{"receiver", []string{"failing_since"}},
 	{"notice", []string{"turned_at"}},
+	{"problem_span", []string{"since", "began_at", "ended_at"}},
+	{"hold", []string{"since", "ended_at"}},
 }
 
 // runsAhead are the runs whose times are yet to come.

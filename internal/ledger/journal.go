@@ -66,9 +66,12 @@ func (h *Host) markDue(tx *db.Tx) {
 	tx.Exec(`UPDATE host SET journal_due = 1 WHERE key = ? AND NOT journal_due`, h.Key)
 }
 
-// DueHosts reads the machines whose journals lack something that the store knows.
+// DueHosts reads the machines whose journals lack something that the store knows, but for those that are held.
 func DueHosts(tx *db.Tx) []*Host {
-	return readHosts(tx, `SELECT key, name, endpoint FROM host WHERE journal_due ORDER BY name`)
+	return readHosts(tx, `
+		SELECT key, name, endpoint FROM host
+		WHERE journal_due AND name NOT IN (SELECT subject FROM internal_held WHERE subject_type = 'machine')
+		ORDER BY name`)
 }
 
 // MarkJournalSynced clears the host's journal_due flag.

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"encoding/json"
+
 	"github.com/state/state/db"
 )
 
@@ -15,4 +17,14 @@ func QueryUnits(tx *db.Tx) []*Unit {
 		SELECT key FROM instance INDEXED BY query_units CROSS JOIN state ON instance = key
 		WHERE type = 'query' AND unsupported IS NULL AND NOT ghost`
 	return UnitsByKey(tx, db.All[int64](tx.Query(query)))
+}
+
+// storeOffenders writes only what differs from the policy's last rows.
+func storeOffenders(tx *db.Tx, unit int64, offenders map[string]string) {
+	encoded, err := json.Marshal(offenders)
+	tx.Fail(err)
+	const rows = `json_each(?2) WHERE key IS NOT NULL`
+	tx.Exec(`DELETE FROM offender WHERE instance = ?1 AND identity NOT IN (SELECT key FROM `+rows+`)`,
+		unit, string(encoded))
+	tx.Exec(`INSERT OR IGNORE INTO offender SELECT ?1, key, value FROM `+rows, unit, string(encoded))
 }

@@ -15,22 +15,12 @@ import (
 // Resolve returns the keys of the instances that targets name. A target is an id, a path without
 // its machine, a for_each's name, or a glob over ids. One that matches nothing is an error.
 func Resolve(tx *db.Tx, targets []string) ([]int64, error) {
-	// The instances that a target names as it stands. A junction, whose key is negative, has no name.
-	const namedSQL = `
-		SELECT key FROM instance WHERE id = ?1 AND +key > 0
-		UNION -- a path on any machine: 'A' follows '@'
-		SELECT key FROM instance WHERE id > ?1 || '@' AND id < ?1 || 'A' AND +key > 0
-		UNION -- a for_each
-		SELECT key FROM instance WHERE family = ?1`
 	const maxErrors = 10
 	var keys []int64
 	var unmatched []error
 	for _, written := range targets {
 		target := trimTarget(written)
-		matches := db.All[int64](tx.Query(namedSQL, target))
-		if len(matches) == 0 && strings.ContainsAny(target, "*?[") {
-			matches = db.All[int64](tx.Query(`SELECT key FROM instance WHERE id GLOB ? AND +key > 0`, target))
-		}
+		matches := matchTarget(tx, target)
 		if len(matches) == 0 && len(unmatched) < maxErrors {
 			hint := suggest.Hint(target, namesLike(tx, target))
 			unmatched = append(unmatched, fmt.Errorf("no unit or composite matches %q%s", written, hint))
@@ -40,6 +30,23 @@ func Resolve(tx *db.Tx, targets []string) ([]int64, error) {
 	slices.Sort(keys)
 	return slices.Compact(keys), refusal.Invalid.Wrap(errors.Join(unmatched...))
 }
+
+func matchTarget(tx *db.Tx, target string) []int64 {
+	// The instances that a target names as it stands. A junction, whose key is negative, has no name.
+	const namedSQL = `
+		SELECT key FROM instance WHERE id = ?1 AND +key > 0
+		UNION -- a path on any machine: 'A' follows '@'
+		SELECT key FROM instance WHERE id > ?1 || '@' AND id < ?1 || 'A' AND +key > 0
+		UNION -- a for_each
+		SELECT key FROM instance WHERE family = ?1`
+	matches := db.All[int64](tx.Query(namedSQL, target))
+	if len(matches) == 0 && isGlob(target) {
+		return db.All[int64](tx.Query(`SELECT key FROM instance WHERE id GLOB ? AND +key > 0`, target))
+	}
+	return matches
+}
+
+func isGlob(text string) bool { return strings.ContainsAny(text, "*?[") }
 
 func trimTarget(target string) string { return strings.Trim(target, "/") }
 

@@ -23,6 +23,9 @@ func StoreVerdicts(tx *db.Tx, run int64, units []*Unit, judgements []resource.Ju
 		} else {
 			writeVerdict(tx, run, u, judgement, 1)
 		}
+		if u.Spec.Query() != nil && judgement.Verdict != resource.Unknown {
+			storeOffenders(tx, u.Key, judgement.Offenders)
+		}
 		switch judgement.Verdict {
 		case resource.Pass:
 			endRecheck(tx, u)

@@ -17,6 +17,7 @@ type Cluster struct {
 	From       string   `json:"from,omitempty" doc:"A saved listing to read in place of the cluster."`
 
 	StaleAfter  *time.Duration `json:"stale_after,omitempty" doc:"How long no app may be reconciled; by default 1h, and 0 for any time."`
+	Grace       *time.Duration `json:"grace,omitempty" doc:"How long an app may be Progressing, behind or out of sync before that is a problem; by default 15m."`
 	RequireApps *bool          `json:"require_apps,omitempty" doc:"False says that a saved listing without apps is true, and no failure to look."`
 }
 

@@ -25,6 +25,7 @@ type Manifest struct {
 	Facts     *Facts   // nil without that key
 	Journal   *Journal // nil where it is turned off
 	Receivers []Receiver
+	Heartbeat *Receiver  // has only a webhook; nil without that key
 	Instances []Instance // a composite comes before what is beneath it, and junctions come last
 	Moves     []Move
 	Sources   map[string][]byte // the bytes of each source file, by SHA-256

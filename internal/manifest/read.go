@@ -61,6 +61,7 @@ func ReadWithFacts(path string, facts FactSource) (_ *Manifest, err error) {
 	r.hashTriggers()
 	r.readMoves(top.moves)
 	r.readReceivers(top.receivers)
+	r.readHeartbeat(top.whole("heartbeat"))
 	if r.HasProblems() {
 		return nil, Problems(r.Problems())
 	}

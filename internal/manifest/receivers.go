@@ -12,6 +12,7 @@ import (
 	"github.com/state/state/internal/manifest/yamldoc"
 	"github.com/state/state/internal/refusal/suggest"
 	"github.com/state/state/internal/secret"
+	"github.com/state/state/internal/selector"
 )
 
 // A Receiver is notified of problems. What ForStore leaves of it is stored as JSON, with secrets by name.
@@ -26,17 +27,23 @@ type Receiver struct {
 	Kinds    []problemkind.Kind `json:"kinds,omitempty"`
 	Machines []string           `json:"machines,omitempty"`
 	Tags     []string           `json:"tags,omitempty"`
+	Clusters []string           `json:"clusters,omitempty"` // names or globs
+	Projects []string           `json:"projects,omitempty"` // likewise
+	Selector selector.Selector  `json:"selector,omitempty"`
 
 	For time.Duration `json:"for,omitempty"`
 }
 
 type receiverKeys struct {
-	Webhook string         `json:"webhook" is:"secret" doc:"A URL to post JSON to."`
-	Command string         `json:"command" is:"secret" doc:"A command that gets that JSON on stdin."`
-	Kinds   []word         `json:"kinds" doc:"Only these kinds of problem."`
-	Machine []word         `json:"machine" doc:"Only problems on these machines, named as for a resource."`
-	Tags    []word         `json:"tags" doc:"Only problems of units with one of these tags."`
-	For     *time.Duration `json:"for" doc:"Only once a problem has lasted this long."`
+	Webhook  string         `json:"webhook" is:"secret" doc:"A URL to post JSON to."`
+	Command  string         `json:"command" is:"secret" doc:"A command that gets that JSON on stdin."`
+	Kinds    []word         `json:"kinds" doc:"Only these kinds of problem."`
+	Machine  []word         `json:"machine" doc:"Only problems on these machines, named as for a resource."`
+	Tags     []word         `json:"tags" doc:"Only problems of units with one of these tags."`
+	Cluster  []word         `json:"cluster" doc:"Only problems in these clusters, by name or glob."`
+	Project  []word         `json:"project" doc:"Only problems of apps in these CD projects, by name or glob."`
+	Selector string         `json:"selector" doc:"Only problems of apps whose labels meet this, such as team=shop."`
+	For      *time.Duration `json:"for" doc:"Only once a problem has lasted this long."`
 }
 
 // Name identifies a receiver without its URL's path or its arguments, which may be credentials.
@@ -102,7 +109,46 @@ func (r *reader) receiver(keys receiverKeys, at yamldoc.Place) Receiver {
 		}
 		c.Tags = append(c.Tags, tag.text)
 	}
+	r.readAppFilters(keys, at, &c)
 	return c
+}
+
+func (r *reader) readAppFilters(keys receiverKeys, at yamldoc.Place, c *Receiver) {
+	var declared []string
+	for _, cluster := range r.Clusters {
+		declared = append(declared, cluster.Name)
+	}
+	for _, cluster := range keys.Cluster {
+		isIt := func(name string) bool { return NameMatches(cluster.text, name) }
+		if declared != nil && !slices.ContainsFunc(declared, isIt) { // without any, they are named by flags
+			r.Errorf(cluster.at, "unknown cluster %q%s", cluster.text, suggest.Hint(cluster.text, declared))
+		}
+		c.Clusters = append(c.Clusters, cluster.text)
+	}
+	for _, project := range keys.Project {
+		c.Projects = append(c.Projects, project.text)
+	}
+	var err error
+	if c.Selector, err = selector.Parse(keys.Selector); err != nil {
+		r.Errorf(at, "selector: %v", err)
+	}
+}
+
+// NameMatches reports whether a filter is the name, or a glob of it. Here * also matches a slash, as in an ARN.
+func NameMatches(filter, name string) bool {
+	withoutSlashes := strings.NewReplacer("/", "\x00")
+	return filter == name || matches(withoutSlashes.Replace(filter), withoutSlashes.Replace(name))
+}
+
+// readHeartbeat never quotes the value, since a load's error is stored.
+func (r *reader) readHeartbeat(given []yamldoc.Entry) {
+	for _, e := range given {
+		address := strings.TrimSpace(r.text(e.Value, scope{secrets: true}))
+		if !secret.In(address) && !IsWebURL(address) {
+			r.Errorf(e.At, "heartbeat must be a URL that starts with https:// or http://")
+		}
+		r.Heartbeat = &Receiver{Webhook: address}
+	}
 }
 
 func (r *reader) problemKind(given word) problemkind.Kind {

@@ -34,21 +34,31 @@ func (c Receiver) Restore(path string) (Receiver, error) {
 	if c.Withheld == "" {
 		return c, nil
 	}
-	for _, found := range receiversOnDisk(path) {
-		if found.Digest() == c.Withheld {
-			c.Webhook, c.Command, c.Withheld = found.Webhook, found.Command, ""
-			return c, nil
+	for _, read := range []func(string) []Receiver{receiversByLine, receiversOfWhole} {
+		for _, found := range read(path) {
+			if found.Digest() == c.Withheld {
+				c.Webhook, c.Command, c.Withheld = found.Webhook, found.Command, ""
+				return c, nil
+			}
 		}
 	}
 	return c, errors.New("its URL is never stored, and can't be read from " + path +
 		": mend and load that manifest, or make the URL a secret")
 }
 
-// receiversOnDisk reads a broken manifest a line at a time, since its receivers should hear that it is broken.
-func receiversOnDisk(path string) (candidates []Receiver) {
-	if m, err := Read(path); err == nil {
-		return m.Receivers
+func receiversOfWhole(path string) []Receiver {
+	m, err := Read(path)
+	switch {
+	case err != nil:
+		return nil
+	case m.Heartbeat != nil:
+		return append(m.Receivers, *m.Heartbeat)
 	}
+	return m.Receivers
+}
+
+// receiversByLine is quick, and also reads a broken manifest, whose receivers should hear that it is broken.
+func receiversByLine(path string) (candidates []Receiver) {
 	text, _ := os.ReadFile(path) // a file that can't be read has none
 	for line := range strings.Lines(string(text)) {
 		var node yaml.Node

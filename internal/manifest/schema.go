@@ -48,6 +48,7 @@ func manifestSchema() *schema {
 		"clusters":  namedEach(objectSchema(&Cluster{}, nil)),
 		"facts":     {AnyOf: []*schema{objectSchema(&factsKeys{}, nil), {Type: []string{"boolean"}}}},
 		"journal":   {Type: []string{"boolean", "string"}},
+		"heartbeat": {Type: []string{"string"}},
 		"notify":    {Type: []string{"array", "object", "null"}, Items: objectSchema(&receiverKeys{}, nil)},
 		"resources": resourcesByName(),
 		"checks":    namedEach(objectSchema(&checkKeys{}, nil)),

@@ -22,9 +22,13 @@ type topKeys struct {
 	Resources   yamldoc.Value `json:"resources" doc:"Resources, by name."`
 	Checks      yamldoc.Value `json:"checks" doc:"Assertions, by name."`
 	Journal     yamldoc.Value `json:"journal" doc:"Where each host keeps its lock and its log of applies: a folder, or false for none. It is on by default."`
-	Notify      yamldoc.Value `json:"notify" doc:"Who is told when a problem begins or ends."`
+	Notify      yamldoc.Value `json:"notify" doc:"Who is notified when a problem begins, changes or ends."`
+	Heartbeat   yamldoc.Value `json:"heartbeat" doc:"A URL to fetch after each observation that was stored, for a dead man's switch."`
 	Moved       yamldoc.Value `json:"moved" doc:"Renames, whose records and history carry over."`
 }
+
+// wholeKeys are those whose values aren't merged across includes.
+var wholeKeys = []string{"facts", "journal", "heartbeat"}
 
 var ignoredTopKeys = []string{"policy", "policies", "outputs", "data"}
 
@@ -34,7 +38,7 @@ const cutShortAdvice = "is the file cut short? If there are really none, write r
 type topLevel struct {
 	machines, clusters, resources, checks []yamldoc.Entry
 	roles                                 []yamldoc.Entry
-	wholes                                []yamldoc.Entry // the keys whose values aren't merged
+	wholes                                []yamldoc.Entry // of wholeKeys
 	inventories, moves, receivers         []yamldoc.Value
 	hasFleet                              bool // it has machines or an inventory, if only empty ones
 }
@@ -87,7 +91,7 @@ func (m *merger) merge(root yamldoc.Value, chain []string) topKeys {
 		if e.Key == "machines" || e.Key == "inventory" {
 			m.top.hasFleet = true
 		}
-		if e.Key == "facts" || e.Key == "journal" {
+		if slices.Contains(wholeKeys, e.Key) {
 			m.mergeEntry(&m.wholes, "key", e)
 		}
 		if e.Key == "resources" && e.IsBlank() && isIncluded {

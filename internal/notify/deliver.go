@@ -1,15 +1,14 @@
 package notify
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"regexp"
 	"sync"
+	"sync/atomic"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger/problemkind"
-	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/secret"
 )
@@ -21,120 +20,81 @@ type Delivery struct {
 	Failure  *string `json:"failure"`
 }
 
-// urls matches those in a failure, which is stored. A command may well print the one that it posts to.
-var urls = regexp.MustCompile(`\w+://[^\s"]+`)
+// Warnings has one for each receiver that failed. That is no failure of a command.
+func Warnings(deliveries []Delivery, err error) (warnings []string) {
+	if err != nil {
+		warnings = append(warnings, "receivers could not be notified: "+err.Error())
+	}
+	for _, d := range deliveries {
+		if d.Failure != nil {
+			warnings = append(warnings, d.Receiver+" wasn't notified, and will be next time: "+*d.Failure)
+		}
+	}
+	return warnings
+}
 
-// A sender sends messages to receivers.
-type sender struct {
-	store   *db.Store
-	secrets secret.Values
+// A Sender sends to a store's receivers. It is safe for concurrent use.
+type Sender struct {
+	Store   *db.Store
+	Secrets secret.Values
 
-	project, manifest string
+	settings atomic.Pointer[settings] // the last that could be read
+	sent     sync.Map                 // by receiver: the keys that it accepted, and that couldn't be taken out
+}
+
+// settings are all that sending needs of the store.
+type settings struct {
+	Project, Manifest string
+	Heartbeat         []byte
+	receivers         []receiver
+}
+
+// readSettings falls back on the last ones, and gives the error with those.
+func (s *Sender) readSettings(ctx context.Context) (*settings, error) {
+	read, err := db.Get(ctx, s.Store, func(tx *db.Tx) *settings {
+		read := db.One[settings](tx.Query(`SELECT name AS project, manifest, heartbeat FROM project`))
+		read.receivers = readReceivers(tx)
+		return &read
+	})
+	if err == nil {
+		s.settings.Store(read)
+	}
+	return cmp.Or(s.settings.Load(), &settings{}), err
 }
 
 // Deliver sends each receiver what is in its outbox. That leaves the outbox only once it has been accepted, so after a
 // crash a message may come twice.
-func Deliver(ctx context.Context, store *db.Store, secrets secret.Values) ([]Delivery, error) {
-	c := &sender{store: store, secrets: secrets}
-	return c.forEachReceiver(ctx, c.emptyOutbox)
+func (s *Sender) Deliver(ctx context.Context) ([]Delivery, error) {
+	return s.forEachReceiver(ctx, (*courier).emptyOutbox)
 }
 
 // SendSample sends each receiver a made-up problem, whatever its filters, and stores nothing.
-func SendSample(ctx context.Context, store *db.Store, secrets secret.Values) ([]Delivery, error) {
-	c := &sender{store: store, secrets: secrets}
-	return c.forEachReceiver(ctx, func(ctx context.Context, r receiver, d *Delivery) error {
-		sample := report.Problem{
-			Kind:        problemkind.Drift,
-			Subject:     "sample@example",
-			Detail:      new("this is a test from state notify --test, and nothing is wrong"),
-			SubjectType: report.OfUnit,
-		}
-		message := newMessage(c.project, []News{{Problem: sample, Event: Began, NoticedAt: store.Now()}})
+func (s *Sender) SendSample(ctx context.Context) ([]Delivery, error) {
+	sample := report.Problem{
+		Kind:        problemkind.Drift,
+		Subject:     "sample@example",
+		Detail:      new("this is a test from state notify --test, and nothing is wrong"),
+		SubjectType: report.OfUnit,
+	}
+	return s.forEachReceiver(ctx, func(c *courier, ctx context.Context) error {
+		message := newMessage(c.Project, []News{{Problem: sample, Event: Began, NoticedAt: s.Store.Now()}})
 		message.Test = true
-		c.deliver(ctx, r, message, d)
+		c.note(c.send(ctx, message))
 		return nil
 	})
 }
 
 // forEachReceiver serves the receivers side by side, so that one which hangs holds up no other.
-func (c *sender) forEachReceiver(
-	ctx context.Context, serve func(context.Context, receiver, *Delivery) error,
-) ([]Delivery, error) {
-	receivers, err := db.Get(ctx, c.store, func(tx *db.Tx) []receiver {
-		type project struct{ Name, Manifest string }
-		p := db.One[project](tx.Query(`SELECT name, manifest FROM project`))
-		c.project, c.manifest = p.Name, p.Manifest
-		return readReceivers(tx)
-	})
-	deliveries := make([]Delivery, len(receivers))
-	errs := make([]error, len(receivers))
+func (s *Sender) forEachReceiver(ctx context.Context, serve func(*courier, context.Context) error) ([]Delivery, error) {
+	known, err := s.readSettings(ctx)
+	deliveries := make([]Delivery, len(known.receivers))
+	errs := make([]error, len(known.receivers))
 	var group sync.WaitGroup
-	for i, r := range receivers {
+	for i, r := range known.receivers {
 		deliveries[i].Receiver = r.Name
-		group.Go(func() { errs[i] = serve(ctx, r, &deliveries[i]) })
+		c := &courier{Sender: s, settings: known, to: r, delivery: &deliveries[i]}
+		group.Go(func() { errs[i] = serve(c, ctx) })
 	}
 	group.Wait()
 	return deliveries, errors.Join(append(errs, err)...)
-}
-
-func (c *sender) deliver(ctx context.Context, r receiver, message Message, d *Delivery) {
-	if err := c.send(ctx, r.config, asJSON(message)); err != nil {
-		d.Failure = new(resource.OneLine(urls.ReplaceAllString(c.secrets.Mask(err.Error()), "(a URL)")))
-	} else {
-		d.Messages++
-	}
-}
-
-func (c *sender) emptyOutbox(ctx context.Context, r receiver, d *Delivery) error {
-	lock, err := c.store.Lock(ctx, "notify "+r.Key)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	for d.Failure == nil {
-		roots, err := db.Get(ctx, c.store, r.readOutbox)
-		if err != nil || len(roots) == 0 {
-			return err
-		}
-		roots = roots[:min(len(roots), maxRoots)]
-		c.deliver(ctx, r, newMessage(c.project, roots), d)
-		if d.Failure != nil && ctx.Err() != nil { // being stopped says nothing about the receiver
-			return ctx.Err()
-		}
-		err = c.store.Write(ctx, func(tx *db.Tx) error {
-			r.storeAttempt(tx, roots, d.Failure)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r receiver) readOutbox(tx *db.Tx) []News {
-	type row struct {
-		Key  int64
-		News string
-	}
-	var all []News
-	for stored := range db.Rows[row](tx.Query(`SELECT key, news FROM outbox WHERE receiver = ?`, r.Key)) {
-		news := News{keys: []int64{stored.Key}}
-		tx.Fail(json.Unmarshal([]byte(stored.News), &news))
-		all = append(all, news)
-	}
-	return byRootCause(all)
-}
-
-func (r receiver) storeAttempt(tx *db.Tx, sent []News, failure *string) {
-	if failure != nil {
-		tx.Exec(`
-			UPDATE receiver SET failures = failures + 1, failure = ?, failing_since = coalesce(failing_since, ?)
-			WHERE key = ?`, *failure, tx.Now, r.Key)
-		return
-	}
-	for _, news := range sent {
-		tx.Exec(`DELETE FROM outbox WHERE key IN (SELECT value FROM json_each(?))`, db.JSON(news.keys))
-	}
-	tx.Exec(`UPDATE receiver SET failures = 0, failure = NULL, failing_since = NULL WHERE key = ?`, r.Key)
 }

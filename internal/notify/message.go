@@ -1,21 +1,20 @@
 package notify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/ledger/problemkind"
 	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/report"
 )
 
 // A chat server refuses a message that is too large, and would do so for ever.
 const (
-	maxTextBytes = 3500
-	maxRoots     = 500
-	maxEffects   = 20
+	maxBodyBytes   = 64 << 10
+	maxTextBytes   = 3500
+	maxDetailBytes = 1000
+	maxListed      = 20 // effects or offenders of one root cause
 )
 
 // An Event is what became of a problem.
@@ -23,11 +22,12 @@ type Event string
 
 // The events.
 const (
-	Began Event = "began"
-	Ended Event = "ended"
+	Began   Event = "began"
+	Changed Event = "changed"
+	Ended   Event = "ended"
 )
 
-// News is a row of problems that has begun or ended.
+// News is a row of problems that has begun, changed or ended.
 type News struct {
 	report.Problem
 	Event     Event  `json:"event"`
@@ -37,7 +37,7 @@ type News struct {
 	Explains int              `json:"explains"`          // how many others began or ended with it, as their root cause
 	Effects  []report.Problem `json:"effects,omitempty"` // the first of those
 
-	keys []int64 // in the outbox, with those of all that it explains
+	Offenders []string `json:"offenders,omitempty"` // the first of a policy's rows that are new
 }
 
 // A Message is what a receiver gets.
@@ -48,46 +48,38 @@ type Message struct {
 	Problems []News `json:"problems"`
 }
 
-// byRootCause folds news beneath their causes. Each problem's last event is its latest.
-func byRootCause(all []News) []News {
-	roots := slices.Concat(foldEvent(all, Began), foldEvent(all, Ended))
-	slices.SortFunc(roots, func(a, b News) int {
-		isSame := a.Kind == b.Kind && a.Subject == b.Subject
-		if isSame {
-			return cmp.Compare(a.keys[0], b.keys[0])
-		}
-		byKind := slices.Index(problemkind.All, a.Kind) - slices.Index(problemkind.All, b.Kind)
-		return cmp.Or(byKind, cmp.Compare(a.Subject, b.Subject))
-	})
-	return roots
-}
-
-func foldEvent(all []News, event Event) (folded []News) {
-	all = slices.DeleteFunc(slices.Clone(all), func(n News) bool { return n.Event != event })
-	problems := make([]report.Problem, len(all))
-	for i, news := range all {
-		problems[i] = news.Problem
-	}
-	roots := report.Roots(problems)
-	for i, root := range roots {
-		if root != i {
-			all[root].explain(all[i])
-		}
-	}
-	for i, root := range roots {
-		if root == i {
-			folded = append(folded, all[i])
-		}
-	}
-	return folded
-}
-
-func (n *News) explain(effect News) {
+func (n *News) explain(effect report.Problem) {
 	n.Explains++
-	n.keys = append(n.keys, effect.keys...)
-	if len(n.Effects) < maxEffects {
-		n.Effects = append(n.Effects, effect.Problem)
+	if len(n.Effects) < maxListed {
+		n.Effects = append(n.Effects, effect)
 	}
+}
+
+// shortened is the news with its details cut to size.
+func (n News) shortened() News {
+	n.Detail = shorten(n.Detail)
+	n.Effects = slices.Clone(n.Effects)
+	for i := range n.Effects {
+		n.Effects[i].Detail = shorten(n.Effects[i].Detail)
+	}
+	return n
+}
+
+func shorten(detail *string) *string {
+	if detail == nil || len(*detail) <= maxDetailBytes {
+		return detail
+	}
+	return new(strings.ToValidUTF8((*detail)[:maxDetailBytes], "") + "…")
+}
+
+// bare is the news without all that a host or a cluster has said, for when the whole of it can't be sent.
+func (n News) bare() News {
+	n.Detail = new("left out, so that this message gets through: see `state status`")
+	n.Subject = *shorten(&n.Subject)
+	n.CausedBy = shorten(n.CausedBy)
+	n.Effects = nil
+	n.Offenders = nil
+	return n
 }
 
 func newMessage(project string, roots []News) Message {
@@ -100,6 +92,9 @@ func newMessage(project string, roots []News) Message {
 		text += " " + code(project)
 	}
 	text += fmt.Sprintf(": %d began, %d ended", counts[Began], counts[Ended])
+	if counts[Changed] > 0 {
+		text += fmt.Sprintf(", %d changed", counts[Changed])
+	}
 	for i, news := range roots {
 		line := "\n" + news.inWords()
 		if len(text)+len(line) > maxTextBytes {
@@ -113,7 +108,9 @@ func newMessage(project string, roots []News) Message {
 
 func (n News) inWords() string {
 	words := fmt.Sprintf("%s: %s %s", n.Event, n.Kind, code(n.Subject))
-	if n.Event == Began && n.Detail != nil {
+	if n.Event == Changed && n.Offenders != nil {
+		words += " now also has " + code(strings.Join(n.Offenders, "; "))
+	} else if n.Event != Ended && n.Detail != nil {
 		words += " " + code(n.BareDetail())
 	}
 	if n.Explains > 0 {

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,45 +20,86 @@ import (
 const (
 	webhookTimeout = 10 * time.Second
 	commandTimeout = 30 * time.Second
+	maxRetryAfter  = 24 * time.Hour
 )
 
-func (c *sender) send(ctx context.Context, to manifest.Receiver, body string) error {
-	to, err := to.Restore(c.manifest)
-	if err != nil {
-		return err
-	}
-	if to.Webhook != "" {
-		return c.post(ctx, to.Webhook, body)
-	}
-	return c.run(ctx, to.Command, body)
+// A refusedError is an answer that may be about this message alone, so that another may still get through.
+type refusedError struct {
+	error
+	isTooLarge bool
 }
 
-// post keeps the URL out of its errors, since whoever has that can post.
-func (c *sender) post(ctx context.Context, webhook, body string) error {
-	address, err := c.secrets.Reveal(webhook)
+// A busyError is an answer with Retry-After.
+type busyError struct {
+	error
+	retryAfter time.Duration
+}
+
+// urls matches those in a failure, which is stored. A command may well print the one that it posts to.
+var urls = regexp.MustCompile(`\w+://[^\s"]+`)
+
+func (s *Sender) inSafeWords(failure error) string {
+	return resource.OneLine(urls.ReplaceAllString(s.Secrets.Mask(failure.Error()), "(a URL)"))
+}
+
+func (c *courier) send(ctx context.Context, message Message) (err error) {
+	if c.to.config, err = c.to.config.Restore(c.Manifest); err != nil {
+		return err
+	}
+	if c.to.config.Webhook != "" {
+		return c.request(ctx, http.MethodPost, c.to.config.Webhook, asJSON(message))
+	}
+	return c.run(ctx, c.to.config.Command, asJSON(message))
+}
+
+// request keeps the URL out of its errors, since whoever has that can post.
+func (s *Sender) request(ctx context.Context, method, webhook, body string) error {
+	address, err := s.Secrets.Reveal(webhook)
 	if err != nil {
 		return err
 	}
-	address = strings.TrimSpace(address)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSpace(address), strings.NewReader(body))
 	if err != nil || !manifest.IsWebURL(request.URL.String()) {
-		return errors.New("its webhook isn't a URL that starts with https:// or http://")
+		return errors.New("its URL doesn't start with https:// or http://")
 	}
-	request.Header.Set("Content-Type", "application/json")
-	client := http.Client{
-		Timeout: webhookTimeout,
+	client := http.Client{Timeout: webhookTimeout}
+	if method == http.MethodPost {
+		request.Header.Set("Content-Type", "application/json")
 		// A redirect would turn the POST into a GET, whose 200 says nothing.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
 	response, err := client.Do(request)
 	if err != nil {
 		return withoutURL(err, request.URL)
 	}
 	defer response.Body.Close()
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	return errorOf(response)
+}
+
+func errorOf(response *http.Response) error {
+	if response.StatusCode/100 == 2 {
+		return nil
 	}
-	return nil
+	err := fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if wait, isAsked := retryAfter(response.Header.Get("Retry-After")); isAsked {
+		return &busyError{err, min(max(wait, 0), maxRetryAfter)}
+	}
+	switch response.StatusCode {
+	case http.StatusRequestEntityTooLarge:
+		return &refusedError{err, true}
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusNotAcceptable, http.StatusConflict,
+		http.StatusUnprocessableEntity, http.StatusInternalServerError:
+		return &refusedError{err, false}
+	}
+	return err
+}
+
+func retryAfter(header string) (wait time.Duration, isAsked bool) {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	at, err := http.ParseTime(header)
+	return time.Until(at), err == nil
 }
 
 // withoutURL also strikes the parts of the URL that an answer which isn't HTTP may have echoed.
@@ -74,20 +117,20 @@ func withoutURL(err error, address *url.URL) error {
 }
 
 // run runs a command as a local check is run, in the manifest's folder.
-func (c *sender) run(ctx context.Context, command, body string) error {
-	command, err := c.secrets.RevealInCommand(command)
+func (c *courier) run(ctx context.Context, command, body string) error {
+	command, err := c.Secrets.RevealInCommand(command)
 	if err != nil {
 		return err
 	}
 	script := "printf '%s\\n' " + transport.Quote(body) + " 2>/dev/null | eval " + transport.Quote(command)
-	here := transport.NewHost(transport.Endpoint{Kind: transport.Local, Dir: filepath.Dir(c.manifest)})
+	here := transport.NewHost(transport.Endpoint{Kind: transport.Local, Dir: filepath.Dir(c.Manifest)})
 	result := here.Check(ctx, false, []transport.Job{{Script: script, Timeout: commandTimeout, Bash: true}})[0]
 	switch {
 	case result.Failure != nil:
 		return result.Failure
 	case result.Code != 0:
-		said := strings.Join(strings.Fields(c.secrets.Mask(result.Output)), " ")
-		return errors.New(resource.ExitInWords(result.Code, said))
+		said := strings.Join(strings.Fields(c.Secrets.Mask(result.Output)), " ")
+		return &refusedError{error: errors.New(resource.ExitInWords(result.Code, said))}
 	}
 	return nil
 }

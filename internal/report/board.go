@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/state/state/db"
@@ -22,6 +21,7 @@ type Board struct {
 	machines     []*ListedMachine
 	applications []*ListedApplication
 	clusterNames []string
+	held         ledger.Held
 
 	roots             []*LinkedProblem
 	effects           map[string][]*LinkedProblem // by the subject of their root cause
@@ -48,7 +48,10 @@ type LinkedProblem struct {
 
 // Severity is what the problem makes of its subject.
 func (p *LinkedProblem) Severity() Severity {
-	if p.Unseen {
+	switch {
+	case p.IsHeld():
+		return Held
+	case p.Unseen:
 		return Unseen
 	}
 	return Wrong
@@ -56,7 +59,7 @@ func (p *LinkedProblem) Severity() Severity {
 
 // ReadBoard reads the board around a status, and the problems that it was read with.
 func ReadBoard(tx *db.Tx, status *Status, problems []Problem) *Board {
-	b := &Board{Status: status, problemsOf: map[subject][]*LinkedProblem{}}
+	b := &Board{Status: status, held: ledger.ReadHeld(tx), problemsOf: map[subject][]*LinkedProblem{}}
 	b.linkProblems(problems)
 	b.readMachines(tx)
 	b.readUnits(tx)
@@ -67,7 +70,7 @@ func ReadBoard(tx *db.Tx, status *Status, problems []Problem) *Board {
 }
 
 func (b *Board) linkProblems(problems []Problem) {
-	slices.SortFunc(problems, inOrder)
+	SortProblems(problems)
 	for _, problem := range problems {
 		linked := &LinkedProblem{Problem: problem}
 		b.problems = append(b.problems, linked)
@@ -79,13 +82,14 @@ func (b *Board) linkProblems(problems []Problem) {
 	b.problemsOn = map[string][]*LinkedProblem{}
 	for i, rootIndex := range Roots(problems) {
 		p, root := b.problems[i], b.problems[rootIndex]
-		if p == root {
-			b.roots = append(b.roots, p)
-			b.rootCauses[p.Kind] = append(b.rootCauses[p.Kind], p)
-		} else {
+		switch {
+		case p != root:
 			p.Root = root
 			root.Explains++
 			b.effects[root.Subject] = append(b.effects[root.Subject], p)
+		case !p.IsHeld():
+			b.roots = append(b.roots, p)
+			b.rootCauses[p.Kind] = append(b.rootCauses[p.Kind], p)
 		}
 		if p.Machine != nil && (p == root || !equal(root.Machine, p.Machine)) {
 			b.problemsOn[*p.Machine] = append(b.problemsOn[*p.Machine], p)
@@ -93,7 +97,7 @@ func (b *Board) linkProblems(problems []Problem) {
 	}
 }
 
-// RootCauses returns those of one kind.
+// RootCauses returns those of one kind that aren't held.
 func (b *Board) RootCauses(kind problemkind.Kind) []*LinkedProblem { return b.rootCauses[kind] }
 
 // ProblemsOf returns those whose subject it is.

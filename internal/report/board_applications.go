@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/ledger/problemkind"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/selector"
@@ -28,6 +29,7 @@ type ListedApplication struct {
 	Activity                 string // syncing, retrying or deleting; empty at rest
 
 	Severity Severity
+	Hold     *ledger.Hold
 	Problems []*LinkedProblem // its own, after those of its cluster that hide it
 
 	foldedSubject string
@@ -81,6 +83,13 @@ func (b *Board) judge(a *ListedApplication, row applicationRow) {
 	a.Severity = severityOf(a.Problems)
 	if row.Unwatched {
 		a.Severity = Unseen
+	}
+	isAtRest := a.Sync == "Synced" && a.Health == "Healthy" && a.BehindSince == ""
+	if !isAtRest { // as within its grace
+		a.Severity = a.Severity.worse(Pending)
+	}
+	if a.Hold = b.held.Application(a.Subject(), a.Cluster); a.Hold != nil {
+		a.Severity = Held
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 type RoleGroup struct {
 	Name     string
 	Machines Tally
-	Hidden   []*ListedMachine // nothing of these can be seen, so their units are in none of the rest
+	Hidden   []*ListedMachine // these are held or can't be seen, so their units are in none of the rest
 
 	Troubled []*Resource  // those that aren't right everywhere
 	Folded   []*Composite // those in which all is right

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/queries"
 )
 
@@ -20,6 +21,7 @@ type ListedMachine struct {
 	Retired               bool
 
 	Severity Severity
+	Hold     *ledger.Hold
 	Units    Tally
 
 	units []*ListedUnit
@@ -33,9 +35,9 @@ func (m *ListedMachine) isIn(groups nameSet) bool {
 	return groups == nil || m != nil && groups[m.group]
 }
 
-// isHidden reports whether nothing of it can be seen, so that it stands for its units.
+// isHidden reports whether it is held or nothing of it can be seen, so that it stands for its units.
 func (m *ListedMachine) isHidden() bool {
-	return m.Severity == Unseen && m.Units[Unseen] == len(m.units) && (m.IsDown() || len(m.units) > 1)
+	return m.Hold != nil || m.Severity == Unseen && m.Units[Unseen] == len(m.units) && (m.IsDown() || len(m.units) > 1)
 }
 
 func (b *Board) readMachines(tx *db.Tx) {
@@ -64,6 +66,9 @@ func (b *Board) rankMachines() {
 		m.Severity = m.Severity.worse(m.Units.Worst())
 		if m.IsDown() || m.Reachable == nil && m.Severity == Right {
 			m.Severity = Unseen
+		}
+		if m.Hold = b.held.Machine(m.Name); m.Hold != nil {
+			m.Severity = Held
 		}
 		b.MachineTally[m.Severity]++
 	}

@@ -22,6 +22,7 @@ type ListedUnit struct {
 	CheckedAt string
 	Assertion bool
 	Severity  Severity
+	Hold      *ledger.Hold
 
 	foldedID string
 }
@@ -38,6 +39,7 @@ func (b *Board) readUnits(tx *db.Tx) {
 	b.UnitTally = Tally{}
 	for u := range db.Rows[ListedUnit](tx.Query(unitListSQL + ` ORDER BY i.id`)) {
 		u.foldedID = fold(u.ID.String())
+		u.Hold = b.held.Unit(u.ID)
 		u.Severity = b.severityOfUnit(&u)
 		b.units = append(b.units, &u)
 		b.UnitTally[u.Severity]++
@@ -57,6 +59,9 @@ func (b *Board) readUnits(tx *db.Tx) {
 }
 
 func (b *Board) severityOfUnit(u *ListedUnit) Severity {
+	if u.Hold != nil {
+		return Held
+	}
 	severity := severityOf(b.ProblemsOf(OfUnit, u.ID.String()))
 	if m := b.machineByName[u.Machine]; m != nil && m.IsDown() { // also for a unit without a check
 		return Unseen

@@ -42,7 +42,8 @@ func (t *causeTree) causeOf(i int) int {
 	}
 	best, bestFit := i, -1
 	for _, candidate := range t.bySubject[*problem.CausedBy] {
-		if fit := fitAsCause(t.all[candidate], problem); candidate != i && fit > bestFit {
+		hidesIt := t.all[candidate].IsHeld() && !problem.IsHeld() // a hold silences only what it holds
+		if fit := fitAsCause(t.all[candidate], problem); candidate != i && !hidesIt && fit > bestFit {
 			best, bestFit = candidate, fit
 		}
 	}

@@ -34,6 +34,15 @@ type Problem struct {
 	CausedBy    *string          `json:"caused_by"`
 	Unseen      bool             `json:"unseen"`
 	SubjectType SubjectType      `json:"subject_type"`
+	HeldUntil   *string          `json:"held_until"`
+}
+
+// IsHeld reports whether it counts for nothing just now.
+func (p Problem) IsHeld() bool { return p.HeldUntil != nil }
+
+// StoreProblem is that the store at a path can't be written.
+func StoreProblem(path, detail string) Problem {
+	return Problem{Kind: problemkind.Store, Subject: path, Detail: &detail, Unseen: true, SubjectType: OfProject}
 }
 
 // BareDetail is its detail, without a first word that only repeats its kind.
@@ -47,20 +56,8 @@ func (p Problem) BareDetail() string {
 // ReadProblems reads all of them, in no order.
 func ReadProblems(tx *db.Tx) []Problem { return db.All[Problem](tx.Query(`SELECT * FROM problems`)) }
 
-// CountProblems counts them by kind, those with a cause too.
-func CountProblems(tx *db.Tx) map[problemkind.Kind]int {
-	type row struct {
-		Kind  problemkind.Kind
-		Count int
-	}
-	counts := map[problemkind.Kind]int{}
-	for r := range db.Rows[row](tx.Query(`SELECT kind, count(*) AS count FROM problems GROUP BY kind`)) {
-		counts[r.Kind] = r.Count
-	}
-	return counts
-}
-
 // Problems are what is wrong, as people should see it: the root causes, with the rest folded beneath them.
+// Those that are held are no part of them.
 type Problems struct {
 	Total  int            `json:"total"`
 	Unseen int            `json:"unseen"` // how many of those are things that can't be seen
@@ -83,7 +80,11 @@ type RootCause struct {
 	Wrong []Problem `json:"wrong,omitempty"`
 }
 
-func inOrder(a, b Problem) int {
+// SortProblems puts them in the order that they are shown.
+func SortProblems(all []Problem) { slices.SortFunc(all, CompareProblems) }
+
+// CompareProblems gives that order.
+func CompareProblems(a, b Problem) int {
 	if a.Kind != b.Kind {
 		byRank := slices.Index(problemkind.All, a.Kind) - slices.Index(problemkind.All, b.Kind)
 		return cmp.Or(byRank, cmp.Compare(a.Kind, b.Kind))
@@ -93,7 +94,7 @@ func inOrder(a, b Problem) int {
 
 // foldProblems sorts the problems, and keeps at most that many root causes of each kind.
 func foldProblems(all []Problem, limit int) Problems {
-	slices.SortFunc(all, inOrder)
+	SortProblems(all)
 	tree := newCauseTree(all)
 	folded := Problems{Total: len(all), Kinds: []ProblemGroup{}}
 	explained := map[int][]Problem{}

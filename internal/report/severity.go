@@ -7,15 +7,16 @@ type Severity string
 const (
 	Unseen  Severity = "unseen"  // so all else that is known of it is old
 	Wrong   Severity = "wrong"   // it has a problem
-	Pending Severity = "pending" // it has none, and waits for an apply
+	Held    Severity = "held"    // whatever else is true of it
+	Pending Severity = "pending" // it has none, and waits for an apply or a rollout
 	Gone    Severity = "gone"    // only an application
 	Right   Severity = "right"
 )
 
 // Severities are in the order that they are shown.
-var Severities = []Severity{Unseen, Wrong, Pending, Gone, Right}
+var Severities = []Severity{Unseen, Wrong, Held, Pending, Gone, Right}
 
-var severityRanks = map[Severity]int{Unseen: 0, Wrong: 1, Pending: 2, Gone: 3, Right: 4}
+var severityRanks = map[Severity]int{Unseen: 0, Wrong: 1, Held: 2, Pending: 3, Gone: 4, Right: 5}
 
 func (s Severity) compare(other Severity) int { return severityRanks[s] - severityRanks[other] }
 

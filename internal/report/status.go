@@ -2,6 +2,7 @@ package report
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 
 	"github.com/state/state/db"
@@ -19,6 +20,7 @@ type Status struct {
 	Counts
 	Observers []Observer `json:"observers"`
 	Problems  Problems   `json:"problems"`
+	Holds     []Hold     `json:"holds"`
 
 	// All of these but Shipped are derived from the problems.
 	Unreachable List `json:"unreachable"`
@@ -47,6 +49,8 @@ type Item struct {
 
 // ReadStatus reads the status around the problems, with at most that many items in each list.
 func ReadStatus(tx *db.Tx, all []observers.Observer, problems []Problem, limit int) *Status {
+	holds := readHolds(tx, problems, limit)
+	problems = slices.DeleteFunc(slices.Clone(problems), Problem.IsHeld)
 	apps := readTroubledApps(tx, problems)
 	shipped := readShipped(tx, limit)
 	return &Status{
@@ -55,6 +59,7 @@ func ReadStatus(tx *db.Tx, all []observers.Observer, problems []Problem, limit i
 		Counts:      ReadCounts(tx),
 		Observers:   ReadObservers(tx, all),
 		Problems:    foldProblems(problems, limit),
+		Holds:       holds,
 		Unreachable: listUnreachable(tx, problems, limit),
 		Attention:   listAttention(tx, problems, limit),
 		Behind:      listBehind(problems, limit),

@@ -82,10 +82,11 @@ func readTroubledApps(tx *db.Tx, problems []Problem) map[string]troubledApp {
 		}
 	}
 	const query = `
-		SELECT a.subject, a.health, a.message, s.phase AS sync_phase, s.message AS sync_message
-		FROM internal_watched_applications a
+		SELECT w.subject, a.health, a.message, s.phase AS sync_phase, s.message AS sync_message
+		FROM internal_watched_applications w
+		CROSS JOIN application a ON a.key = w.key
 		LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
-		WHERE a.subject IN (SELECT value FROM json_each(?))`
+		WHERE w.subject IN (SELECT value FROM json_each(?))`
 	apps := map[string]troubledApp{}
 	for app := range db.Rows[troubledApp](tx.Query(query, db.JSON(subjects))) {
 		apps[app.Subject] = app
@@ -122,7 +123,7 @@ func listFailedSyncs(problems []Problem, apps map[string]troubledApp, limit int)
 // ofKind returns the problems of one kind, in order of subject.
 func ofKind(problems []Problem, kind problemkind.Kind) []Problem {
 	found := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Kind != kind })
-	slices.SortFunc(found, inOrder)
+	SortProblems(found)
 	return found
 }
 

@@ -13,6 +13,7 @@ type Why struct {
 	Operation string         `json:"operation"`
 	Selected  bool           `json:"selected"`
 	Chain     []planner.Link `json:"chain"`
+	Hold      *ledger.Hold   `json:"hold"`
 }
 
 // Explain says why the one unit that a target names is in a plan, or isn't.
@@ -29,7 +30,8 @@ func Explain(tx *db.Tx, target string, options planner.Options) (*Why, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Why{Unit: unit, Operation: options.Operation, Selected: len(chain) > 0, Chain: chain}, nil
+	hold := ledger.ReadHeld(tx).Unit(id)
+	return &Why{Unit: unit, Operation: options.Operation, Selected: len(chain) > 0, Chain: chain, Hold: hold}, nil
 }
 
 // onlyUnit returns the id of the unit that a target names, and refuses a target that names none or several.

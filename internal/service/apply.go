@@ -9,6 +9,7 @@ import (
 	"github.com/state/state/internal/apply"
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/manifest/load"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/planner"
 )
@@ -65,7 +66,7 @@ func (s *Service) Apply(ctx context.Context, options ApplyOptions) (*ApplyResult
 	if selection.Operation == planner.Preview {
 		return s.preview(ctx, options.PlanOptions)
 	}
-	defer s.notifyAfterRun(ctx)
+	defer s.notify(ctx, notify.AfterRun)
 	if err := s.openForRun(ctx, openOptions{durable: true}); err != nil {
 		return nil, err
 	}
@@ -89,7 +90,7 @@ func (s *Service) Apply(ctx context.Context, options ApplyOptions) (*ApplyResult
 	if summary == nil {
 		return nil, err
 	}
-	mayHaveGaps := (incomplete || !options.Refresh) && work.Plan.Knowledge.Unseen > 0
+	mayHaveGaps := (incomplete || !options.Refresh || selection.IncludeHeld) && work.Plan.Knowledge.Unseen > 0
 	if err == nil && ctx.Err() == nil && mayHaveGaps { // its steps may have closed them
 		incomplete, err = db.Get(ctx, s.store, work.Plan.StillUnseen)
 	}

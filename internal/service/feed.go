@@ -18,12 +18,12 @@ func newChangeFeed(ctx context.Context, store *db.Store) (*changeFeed, error) {
 	return &changeFeed{store, after}, err
 }
 
-// next returns the changes of these runs since the last call.
+// next returns the changes of these runs since the last call, but for those of what is held.
 func (f *changeFeed) next(ctx context.Context, runs ...int64) ([]report.Change, error) {
 	var changes []report.Change
 	var last int64
 	err := f.store.Read(ctx, func(tx *db.Tx) error {
-		changes = report.ChangesOf(tx, runs, f.after)
+		changes = report.WithoutHeld(tx, report.ChangesOf(tx, runs, f.after))
 		last = report.LastChange(tx)
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/selector"
 	"github.com/state/state/observers"
@@ -122,8 +123,9 @@ func (s *Service) lookForCommit(
 	if err != nil {
 		return nil, err
 	}
+	s.notify(ctx, notify.InPassing)
 	result := &LandedResult{Revision: commit, Applications: []cd.Landing{}, Warnings: []string{}, Seen: seen}
-	if seen.Incomplete() {
+	if slices.ContainsFunc(seen.Clusters, func(c *cd.Report) bool { return c.Outcome == ledger.OutcomeUnknown }) {
 		return result, nil
 	}
 	for _, cluster := range seen.Clusters {

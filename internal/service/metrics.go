@@ -2,12 +2,10 @@ package service
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/state/state/db"
-	"github.com/state/state/internal/ledger/problemkind"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/observers"
 )
@@ -19,29 +17,13 @@ func (s *Service) Metrics(ctx context.Context) ([]observers.Gauge, error) {
 	}
 	return db.Get(ctx, s.store, func(tx *db.Tx) []observers.Gauge {
 		return slices.Concat(
-			[]observers.Gauge{s.problemsGauge(tx)},
+			problemGauges(tx, s.readProblems(tx)),
 			projectGauges(report.ReadCounts(tx)),
 			s.observersOwnGauges(tx),
-			freshnessGauges(report.ReadObservers(tx, s.observers)),
+			freshnessGauges(report.ReadObservers(tx, s.observers), s.StoreProblem() == nil),
 			[]observers.Gauge{s.manifestGauge()},
 		)
 	})
-}
-
-func (s *Service) problemsGauge(tx *db.Tx) observers.Gauge {
-	gauge := observers.Gauge{Name: "problems", Help: "Rows of the view problems, by kind."}
-	counts := map[problemkind.Kind]int{}
-	for _, kind := range problemkind.All { // also those with none, so that a graph has no holes
-		counts[kind] = 0
-	}
-	maps.Copy(counts, report.CountProblems(tx))
-	if _, isUnstored := s.unstoredManifestProblem(); isUnstored {
-		counts[problemkind.Manifest] = 1
-	}
-	for _, kind := range slices.Sorted(maps.Keys(counts)) {
-		gauge.Add(int64(counts[kind]), "kind", string(kind))
-	}
-	return gauge
 }
 
 func projectGauges(counts report.Counts) []observers.Gauge {
@@ -69,7 +51,7 @@ func (s *Service) observersOwnGauges(tx *db.Tx) []observers.Gauge {
 	return gauges
 }
 
-func freshnessGauges(all []report.Observer) []observers.Gauge {
+func freshnessGauges(all []report.Observer, canStore bool) []observers.Gauge {
 	lastSuccess := observers.Gauge{
 		Name: "observer_last_success_timestamp_seconds",
 		Help: "When an observer last saw all that it looked at; 0 if never.",
@@ -78,12 +60,15 @@ func freshnessGauges(all []report.Observer) []observers.Gauge {
 		Name: "observer_last_run_timestamp_seconds",
 		Help: "When an observer last finished a run; 0 if never.",
 	}
-	up := observers.Gauge{Name: "observer_up", Help: "1 if an observer's last run saw all that it looked at."}
+	up := observers.Gauge{
+		Name: "observer_up",
+		Help: "1 if an observer's last run saw all that it looked at, and the store can be written.",
+	}
 	for _, o := range all {
 		labels := []string{"kind", o.Kind, "subject", o.Subject}
 		lastSuccess.Add(unixSeconds(o.LastSuccess), labels...)
 		lastRun.Add(unixSeconds(o.LastRun), labels...)
-		up.Add(oneIf(o.Up()), labels...)
+		up.Add(oneIf(o.Up() && canStore), labels...)
 	}
 	return []observers.Gauge{lastSuccess, lastRun, up}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/refusal"
 )
@@ -30,9 +31,13 @@ func (s *Service) Notify(ctx context.Context, options NotifyOptions) (result Not
 		return result, err
 	}
 	if options.Test {
-		result.Deliveries, err = notify.SendSample(ctx, s.store, s.config.Secrets)
+		result.Deliveries, err = s.sender().SendSample(ctx)
 	} else {
-		result.Deliveries, err = s.deliver(ctx)
+		result.Deliveries, err = s.deliver(ctx, notify.AfterRun)
+	}
+	unmatched, _ := db.Get(ctx, s.store, notify.Unmatched) // a fault of the store has shown by now
+	for _, name := range unmatched {
+		s.warn(name + ": no known app has its cluster, project and selector")
 	}
 	if err == nil && len(result.Deliveries) == 0 {
 		err = refusal.Invalid.Errorf("the manifest has no receivers: list them under notify")
@@ -40,39 +45,33 @@ func (s *Service) Notify(ctx context.Context, options NotifyOptions) (result Not
 	return result, err
 }
 
-func (s *Service) deliver(ctx context.Context) ([]notify.Delivery, error) {
-	if err := notify.Track(ctx, s.store); err != nil {
+func (s *Service) sender() *notify.Sender {
+	return &notify.Sender{Store: s.store, Secrets: s.config.Secrets}
+}
+
+func (s *Service) deliver(ctx context.Context, occasion notify.Occasion) ([]notify.Delivery, error) {
+	if _, err := notify.Track(ctx, s.store, occasion); err != nil {
 		return nil, err
 	}
-	return notify.Deliver(ctx, s.store, s.config.Secrets)
+	return s.sender().Deliver(ctx)
 }
 
 // openForRun opens the project for a use case that may begin or end problems.
 func (s *Service) openForRun(ctx context.Context, options openOptions) error {
 	err := s.openDespiteOldFacts(ctx, options)
 	if s.store != nil {
-		_ = notify.TrackBeforeRun(ctx, s.store) // an error will come again in notifyAfterRun
+		_, _ = notify.Track(ctx, s.store, notify.BeforeRun) // an error will come again after the run
 	}
 	return err
 }
 
-// notifyAfterRun is also for a run that failed to open: a manifest that can't be loaded is a problem too.
-func (s *Service) notifyAfterRun(ctx context.Context) {
-	if s.store != nil {
-		s.warn(s.notifyReceivers(ctx)...)
+// notify is also for a run that failed to open: a manifest that can't be loaded is a problem too. A copy of a store
+// notifies no one, since the store itself does.
+func (s *Service) notify(ctx context.Context, occasion notify.Occasion) {
+	if s.store == nil || s.scratchDir != "" {
+		return
 	}
-}
-
-// notifyReceivers returns warnings. A receiver that is down is no failure of the command.
-func (s *Service) notifyReceivers(ctx context.Context) (warnings []string) {
-	deliveries, err := s.deliver(ctx)
-	if err != nil && ctx.Err() == nil {
-		warnings = append(warnings, "receivers could not be notified: "+err.Error())
+	if warnings := notify.Warnings(s.deliver(ctx, occasion)); ctx.Err() == nil {
+		s.warn(warnings...)
 	}
-	for _, d := range deliveries {
-		if d.Failure != nil && ctx.Err() == nil {
-			warnings = append(warnings, d.Receiver+" wasn't notified, and will be next time: "+*d.Failure)
-		}
-	}
-	return warnings
 }

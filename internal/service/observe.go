@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/facts"
@@ -76,7 +77,7 @@ func (s *Service) ObserveClusters(
 func (s *Service) observe(
 	ctx context.Context, opening openOptions, options ObserveOptions, chosen ...observers.Observer,
 ) (*ObserveResult, error) {
-	defer s.notifyAfterRun(ctx)
+	defer s.notify(ctx, notify.AfterRun)
 	if err := s.openForRun(ctx, opening); err != nil {
 		return nil, err
 	}
@@ -98,6 +99,9 @@ func (s *Service) observe(
 		}
 	}
 
+	if len(failures) == 0 && !seen.Empty() {
+		s.warn(s.sender().Beat(ctx)...)
+	}
 	if seen.Hosts != nil {
 		result.BusyMachines = seen.Hosts.Busy
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/apply"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/observers/poll"
 	"github.com/state/state/planner"
 )
@@ -113,6 +114,7 @@ func (s *Service) prepareToPlan(
 	open := s.open
 	if options.Refresh {
 		open = s.openDespiteOldFacts
+		defer s.notify(ctx, notify.InPassing)
 	}
 	if err := open(ctx, openOptions{}); err != nil {
 		return selection, false, err

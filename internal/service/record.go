@@ -7,6 +7,7 @@ import (
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/ledger/checkout"
+	"github.com/state/state/internal/notify"
 )
 
 // RecordOptions say what became of which units.
@@ -28,6 +29,7 @@ func (s *Service) Record(ctx context.Context, options RecordOptions) (RecordResu
 	if err := s.open(ctx, openOptions{durable: true}); err != nil {
 		return result, err
 	}
+	defer s.notify(ctx, notify.InPassing)
 	from := s.checkout(ctx)
 	err := s.store.Write(ctx, func(tx *db.Tx) error {
 		ids, err := ledger.StoreOutcome(tx, options.Outcome, options.Targets,

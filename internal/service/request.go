@@ -23,6 +23,7 @@ type PlanRequest struct {
 	Ghosts       []string
 	NoCascade    bool
 	All          bool
+	IncludeHeld  bool
 }
 
 // resolve refuses an empty value, an option that was given two different values, and options that conflict.
@@ -46,6 +47,7 @@ func (r PlanRequest) resolve() (planner.Options, error) {
 		Ghosts:       ghosts,
 		NoCascade:    r.NoCascade,
 		All:          r.All,
+		IncludeHeld:  r.IncludeHeld,
 	}
 	return options, refusal.Invalid.Wrap(options.Validate())
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/manifest"
 	"github.com/state/state/internal/manifest/load"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/service/daemon"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/cd"
@@ -52,8 +53,11 @@ func (s *Service) Serve(ctx context.Context, options ServeOptions) (*daemon.Daem
 		Observers: s.observersWith(s.observerToServe(options.Clusters, hasProject)),
 		Request:   s.request(PollOptions{Parallel: options.Parallel}),
 		Refresh:   func(ctx context.Context) { s.refreshManifest(ctx, options.Options) },
-		Notify:    s.notifyReceivers,
 	}
+	s.notifier = notify.NewLoop(s.sender(), func(warnings ...string) {
+		options.Log.Warn("could not notify", "warnings", warnings)
+	})
+	d.Notifier = s.notifier
 	d.Request.HasManifest = hasProject
 	return d, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/state/state/db"
 	"github.com/state/state/db/reader"
 	"github.com/state/state/internal/manifest/load"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/secret"
 	"github.com/state/state/observers"
 	"github.com/state/state/observers/poll"
@@ -38,6 +39,7 @@ type Service struct {
 	scratchDir   string // holds the store, if that is a copy to be thrown away
 	observers    []observers.Observer
 	sites        *runner.Sites // set where queries read several stores
+	notifier     *notify.Loop  // set for a server
 
 	opening sync.Mutex // guards the next two
 	store   *db.Store

@@ -68,7 +68,21 @@ func (s *Service) readProblems(tx *db.Tx) []report.Problem {
 	if problem, isUnstored := s.unstoredManifestProblem(); isUnstored && !slices.ContainsFunc(problems, isOfManifest) {
 		problems = append(problems, problem)
 	}
+	if problem := s.StoreProblem(); problem != nil {
+		problems = append(problems, *problem)
+	}
 	return problems
+}
+
+// StoreProblem is nil unless the store's disk is full, or this server can't write the store.
+func (s *Service) StoreProblem() *report.Problem {
+	if s.notifier != nil && s.notifier.StoreProblem() != nil {
+		return s.notifier.StoreProblem()
+	}
+	if s.store != nil && s.store.IsFull() {
+		return new(report.StoreProblem(s.store.Path(), "its disk is full, so what is observed may not be stored"))
+	}
+	return nil
 }
 
 // unstoredManifestProblem is for a store that we may not write, or that has yet to hold this manifest.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/service/upkeep"
 	"github.com/state/state/observers"
@@ -58,6 +59,7 @@ func (s *Service) Retire(ctx context.Context, name string) (RetireResult, error)
 	if err := s.open(ctx, openOptions{manifestOptional: true}); err != nil {
 		return RetireResult{}, err
 	}
+	defer s.notify(ctx, notify.InPassing)
 	isCluster, err := db.Get(ctx, s.store, func(tx *db.Tx) bool {
 		return tx.Query(`SELECT 1 FROM cluster WHERE name = ?`, name).Exists()
 	})

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/observers"
@@ -53,6 +55,8 @@ func (s *Service) Watch(ctx context.Context, options WatchOptions) error {
 		s.warn("cluster " + name + " is not watched: " + cure)
 	}
 	w := &watching{WatchOptions: options, service: s}
+	w.notifier = notify.NewLoop(s.sender(), w.warn)
+	defer w.startNotifying(ctx)()
 	group, ctx := errgroup.WithContext(ctx)
 	for _, job := range jobs {
 		group.Go(func() error { return w.follow(ctx, job) })
@@ -74,7 +78,24 @@ func splitWatchable(jobs []observers.Job) (watchable []observers.Job, others []s
 type watching struct {
 	WatchOptions
 	service   *Service
+	notifier  *notify.Loop
 	reporting sync.Mutex
+}
+
+func (w *watching) startNotifying(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var loop sync.WaitGroup
+	loop.Go(func() { w.notifier.Run(ctx, time.Minute) })
+	return func() {
+		cancel()
+		loop.Wait()
+	}
+}
+
+func (w *watching) warn(warnings ...string) {
+	w.reporting.Lock()
+	defer w.reporting.Unlock()
+	w.service.warn(warnings...)
 }
 
 func (w *watching) follow(ctx context.Context, job observers.Job) error {
@@ -84,6 +105,7 @@ func (w *watching) follow(ctx context.Context, job observers.Job) error {
 	}
 	var lastOutcome ledger.Outcome
 	err = job.Watch(ctx, func(stored observers.Report) {
+		w.notifier.AfterRound(ctx, job.Subject)
 		summary := stored.Summary()
 		event := WatchEvent{Report: stored, First: lastOutcome == "", Changed: lastOutcome != summary.Outcome}
 		event.Changes, _ = feed.next(ctx, summary.Run) // what can't be read now comes with the run's next event

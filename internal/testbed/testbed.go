@@ -31,6 +31,7 @@ var sources = map[string]string{
 	"dpkg-deb":         "apt-get install dpkg",
 	"groff":            "apt-get install groff-base",
 	"promtool":         "apt-get install prometheus",
+	"amtool":           "apt-get install prometheus-alertmanager",
 	"actionlint":       "micromamba install -c conda-forge actionlint",
 	"setpriv":          "apt-get install util-linux",
 	"ssh":              "apt-get install openssh-client",

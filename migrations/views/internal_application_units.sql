@@ -1,5 +1,5 @@
 -- The units that are applications, each with the app that it stands for, if that is there.
-SELECT i.key, coalesce(a.cluster, p.body ->> '$.fields.cluster') AS cluster,
+SELECT i.key, a.key AS application, coalesce(a.cluster, p.body ->> '$.fields.cluster') AS cluster,
        a.cluster || '/' || a.namespace || '/' || a.name AS app,
        a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind AS app_has_problem
 FROM instance i

@@ -1,15 +1,17 @@
 -- What is known to be wrong with applications. Under a cluster that can't be seen, that is old news.
 WITH app AS MATERIALIZED (
-  SELECT a.key, a.subject, a.cluster, a.health, a.sync, a.message, a.behind, a.behind_since,
+  SELECT g.subject, a.cluster, a.health, a.sync, a.message, a.behind, a.behind_since,
          a.health_message, a.condition_type, a.condition_message,
+         g.health_since, g.sync_since, g.health_in_grace, g.sync_in_grace, g.behind_in_grace,
          coalesce(a.live_revision, 'nothing') AS live, coalesce(a.head_revision, a.compared_revision) AS wanted,
-         iif(a.unseen AND a.cluster_failure IS NOT NULL, a.cluster, NULL) AS caused_by,
+         iif(a.unseen AND g.cluster_failure IS NOT NULL, a.cluster, NULL) AS caused_by,
          s.started_at AS failed_at,
          CASE WHEN s.cancelled THEN 'cancelled'
               WHEN s.phase = 'Running' THEN 'retrying' || coalesce(': ' || s.cause, '')
               ELSE s.phase || coalesce(': ' || s.failed_resource, '') || coalesce(': ' || coalesce(s.cause, s.message), '')
          END || iif(a.mixed, '; it left resources of two revisions', '') AS sync_failure
-  FROM internal_watched_applications a
+  FROM internal_graced_applications g
+  CROSS JOIN application a ON a.key = g.key
   -- A failure is over once another revision has settled, as after a revert.
   LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
     AND (s.phase = 'Running' AND s.retries > 0
@@ -18,19 +20,15 @@ WITH app AS MATERIALIZED (
                  AND a.compared_revision <> s.revision) IS NOT 1)
   WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
      OR s.phase IS NOT NULL
-),
-open_span AS NOT MATERIALIZED (
-  SELECT application, field, coalesce(began_at, first_seen) AS first_seen
-  FROM application_span INDEXED BY application_span_by_field
-  WHERE ended_at IS NULL
 )
 
--- unhealthy: its health is anything but Healthy.
-SELECT 'unhealthy' AS kind, 'application' AS subject_type, subject, NULL AS machine, cluster,
-       (SELECT first_seen FROM open_span WHERE application = app.key AND field = 'health') AS since,
+-- unhealthy: its health is bad, or CD has given it none in all its grace.
+-- stuck: it has been Progressing for longer than that.
+SELECT iif(health = 'Progressing', 'stuck', 'unhealthy') AS kind, 'application' AS subject_type, subject,
+       NULL AS machine, cluster, health_since AS since,
        coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') AS detail, caused_by
 FROM app
-WHERE health IS NOT 'Healthy'
+WHERE iif(coalesce(health, 'Progressing') = 'Progressing', NOT health_in_grace, health NOT IN ('Healthy', 'Suspended'))
 
 UNION ALL -- failed-sync: its last real sync failed, or has failed and is being tried again.
 SELECT 'failed-sync', 'application', subject, NULL, cluster, failed_at, sync_failure, caused_by
@@ -43,17 +41,17 @@ SELECT 'app-error', 'application', subject, NULL, cluster, NULL,
 FROM app
 WHERE condition_type <> 'SyncError' OR condition_type IS NOT NULL AND sync_failure IS NULL
 
-UNION ALL -- behind: what runs isn't the revision that it should run.
+UNION ALL -- behind: what runs isn't the revision that it should run, and its grace is over.
 SELECT 'behind', 'application', subject, NULL, cluster, behind_since,
        'at ' || iif(length(live) = 40, substr(live, 1, 8), live) || iif(
          live = wanted, ', with a change of its spec that is not synced',
          ', want ' || iif(length(wanted) = 40, substr(wanted, 1, 8), wanted)), caused_by
 FROM app
-WHERE behind
+WHERE behind AND NOT behind_in_grace
 
-UNION ALL -- out-of-sync: it isn't Synced, and none of those is why.
-SELECT 'out-of-sync', 'application', subject, NULL, cluster,
-       (SELECT first_seen FROM open_span WHERE application = app.key AND field = 'sync'),
+UNION ALL -- out-of-sync: it isn't Synced, its grace is over, and none of those is why.
+SELECT 'out-of-sync', 'application', subject, NULL, cluster, sync_since,
        coalesce(sync, 'no sync status') || coalesce(': ' || message, ''), caused_by
 FROM app
-WHERE sync IS NOT 'Synced' AND behind IS NOT 1 AND sync_failure IS NULL AND condition_type IS NULL
+WHERE sync IS NOT 'Synced' AND NOT sync_in_grace
+  AND (behind IS NOT 1 OR behind_in_grace) AND sync_failure IS NULL AND condition_type IS NULL

@@ -76,3 +76,9 @@ FROM wrong w
 LEFT JOIN host h ON h.key = w.host
 LEFT JOIN explained ON explained.key = w.key
 LEFT JOIN internal_application_units app ON app.key = w.key
+-- A unit that stands for an app has that app's grace.
+WHERE w.kind = 'failed-apply' OR NOT app.app_has_problem OR app.app IS NULL OR NOT EXISTS (
+  SELECT 1 FROM internal_graced_applications CROSS JOIN application USING (key)
+  WHERE key = app.application
+    AND (health IN ('Healthy', 'Suspended') OR coalesce(health, 'Progressing') = 'Progressing' AND health_in_grace)
+    AND (sync = 'Synced' OR sync_in_grace) AND (behind IS NOT 1 OR behind_in_grace))

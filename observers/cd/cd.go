@@ -66,6 +66,8 @@ type Report struct {
 	// StaleSince is when the controller was last at work, if that is too long ago.
 	StaleSince *string `json:"stale_since"`
 
+	Held bool `json:"held"`
+
 	// listed has each app that was there, and whether the store now holds just what was seen of it.
 	listed map[decode.AppName]bool
 }

@@ -85,6 +85,7 @@ func (r *Report) Summary() observers.Summary {
 		Outcome:  r.Outcome,
 		Detail:   fmt.Sprintf("%d applications", r.Applications),
 		Warnings: r.Warnings,
+		IsHeld:   r.Held,
 	}
 	if r.Detail != nil {
 		summary.Detail = *r.Detail

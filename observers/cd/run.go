@@ -85,6 +85,7 @@ func (c *connection) pollAndSave(ctx context.Context, poll func() *finding, run 
 	return c.store.Write(ctx, func(tx *db.Tx) error {
 		c.save(tx, input, found.cursors, report)
 		ledger.LogProblems(tx, run.ID)
+		report.Held = ledger.ReadHeld(tx).Cluster(c.Name) != nil
 		run.Partial = found.Failure == nil && history.LeftUnseen(tx, c.Name)
 		if since, isStale := history.StaleSince(tx, c.Name, c.StaleAfter); isStale && found.Failure == nil {
 			report.StaleSince = &since

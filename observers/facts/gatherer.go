@@ -28,6 +28,7 @@ type gatherer struct {
 	sudo     *bool // overrides each machine's
 	maxAge   time.Duration
 	machines int
+	held     ledger.Held
 
 	reportMu sync.Mutex
 	report   *Report
@@ -37,6 +38,9 @@ type gatherer struct {
 func (g *gatherer) observe(ctx context.Context, o Observer) (*Report, error) {
 	targets, err := g.targets(ctx, o)
 	if err != nil || len(targets) == 0 {
+		return nil, err
+	}
+	if g.held, err = db.Get(ctx, g.store, ledger.ReadHeld); err != nil {
 		return nil, err
 	}
 	g.machines = len(targets)
@@ -130,7 +134,7 @@ func (g *gatherer) gather(ctx context.Context, t target) error {
 
 	g.reportMu.Lock()
 	defer g.reportMu.Unlock()
-	g.report.add(v)
+	g.report.add(v, g.held.Machine(v.machine) != nil)
 	if g.request.Progress != nil {
 		g.request.Progress(g.report.Machines, g.machines)
 	}

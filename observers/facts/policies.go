@@ -32,8 +32,8 @@ func (g *gatherer) judgePolicies(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, judgement := range judgements {
-			if judgement.Verdict == resource.Fail {
+		for i, judgement := range judgements {
+			if judgement.Verdict == resource.Fail && g.held.Unit(units[i].ID) == nil {
 				g.report.FailingPolicies++
 			}
 		}

@@ -18,6 +18,7 @@ type Report struct {
 	OK       int            `json:"ok"`
 	Partial  int            `json:"partial"`
 	Unknown  int            `json:"unknown"`
+	Held     int            `json:"held"` // those of held machines that are partial or unknown, and count as neither
 	Changes  int            `json:"changes"`
 
 	FailingPolicies int `json:"failing_policies"` // of those that this run judged
@@ -37,6 +38,9 @@ type Coverage struct {
 // Summary implements observers.Report.
 func (r *Report) Summary() observers.Summary {
 	detail := fmt.Sprintf("%d ok, %d partial, %d unknown; %d changed", r.OK, r.Partial, r.Unknown, r.Changes)
+	if r.Held > 0 {
+		detail += fmt.Sprintf("; %d held", r.Held)
+	}
 	if r.FailingPolicies > 0 {
 		detail += fmt.Sprintf("; policies that fail: %d", r.FailingPolicies)
 	}
@@ -53,17 +57,20 @@ func newReport(run int64) *Report {
 	return &Report{Run: run, Outcome: ledger.OutcomeOK, Unseen: []Coverage{}, Busy: []string{}}
 }
 
-func (r *Report) add(v *visit) {
+func (r *Report) add(v *visit, isHeld bool) {
 	r.Machines++
 	r.Changes += v.changes
 	for _, p := range v.polls {
-		switch p.Outcome {
-		case ok:
+		switch {
+		case p.Outcome == ok:
 			r.OK++
 			continue
-		case partial:
+		case isHeld:
+			r.Held++
+			continue
+		case p.Outcome == partial:
 			r.Partial++
-		case unknown:
+		default:
 			r.Unknown++
 			r.Outcome = ledger.OutcomeUnknown
 		}

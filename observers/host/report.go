@@ -19,6 +19,7 @@ type Report struct {
 	Pass     int            `json:"pass"`
 	Fail     int            `json:"fail"`
 	Unknown  int            `json:"unknown"`
+	Held     int            `json:"held"` // units that didn't pass, and count as neither of those
 	Warnings []string       `json:"warnings"`
 	Results  []Result       `json:"results"` // failures, then unknowns, then passes, each in order of id
 
@@ -32,11 +33,15 @@ type Result struct {
 	Machine string           `json:"machine"`
 	Verdict resource.Verdict `json:"verdict"`
 	Detail  *string          `json:"detail"`
+	Held    bool             `json:"held"`
 }
 
 // Summary is what it has in common with the reports of other observers.
 func (r *Report) Summary() observers.Summary {
 	detail := fmt.Sprintf("%d pass, %d fail, %d unknown", r.Pass, r.Fail, r.Unknown)
+	if r.Held > 0 {
+		detail += fmt.Sprintf(", %d held", r.Held)
+	}
 	if len(r.Busy) > 0 {
 		detail = resource.OneLine(detail + "; left to another run: " + strings.Join(r.Busy, ", "))
 	}
@@ -54,19 +59,22 @@ func newReport(run int64) *Report {
 	return &Report{Run: run, Outcome: ledger.OutcomeOK, Warnings: []string{}, Results: []Result{}, Busy: []string{}}
 }
 
-func (r *Report) addUnits(units []*ledger.Unit, judgements []resource.Judgement) {
+func (r *Report) addUnits(units []*ledger.Unit, judgements []resource.Judgement, held ledger.Held) {
 	for i, judgement := range judgements {
 		result := Result{ID: units[i].ID, Machine: units[i].Machine, Verdict: judgement.Verdict}
 		if judgement.Detail != "" {
 			result.Detail = new(judgement.Detail)
 		}
+		result.Held = held.Unit(result.ID) != nil
 		r.Results = append(r.Results, result)
-		switch judgement.Verdict {
-		case resource.Pass:
+		switch {
+		case judgement.Verdict == resource.Pass:
 			r.Pass++
-		case resource.Fail:
+		case result.Held:
+			r.Held++
+		case judgement.Verdict == resource.Fail:
 			r.Fail++
-		case resource.Unknown:
+		default:
 			r.Unknown++
 			r.Outcome = ledger.OutcomeUnknown
 		}

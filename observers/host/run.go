@@ -26,6 +26,7 @@ func (o Observer) Observe(ctx context.Context, store *db.Store, request observer
 	err := store.Read(ctx, func(tx *db.Tx) error {
 		units, err := o.Units(tx)
 		c.machines = byMachine(units)
+		c.held = ledger.ReadHeld(tx)
 		c.journals = ledger.ReadJournalSettings(tx)
 		if c.journals != nil {
 			c.machines = o.withJournalHosts(tx, c.machines)
@@ -54,6 +55,7 @@ type checker struct {
 	request  observers.Request
 	machines []*machine
 	journals *ledger.JournalSettings
+	held     ledger.Held
 	lock     *selectionLock // nil unless the run is exclusive
 	maxAge   time.Duration
 
@@ -101,7 +103,7 @@ func (c *checker) judgePolicies(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		c.report.addUnits(m.policies, judgements)
+		c.report.addUnits(m.policies, judgements, c.held)
 	}
 	return nil
 }
@@ -153,9 +155,9 @@ func (c *checker) check(ctx context.Context, m *machine) error {
 	c.reporting.Lock()
 	defer c.reporting.Unlock()
 	c.report.Machines++
-	c.report.addUnits(m.units, judgements)
+	c.report.addUnits(m.units, judgements, c.held)
 	if _, unreachable := connection.Contact(); journalFailure != nil && (unreachable == nil || len(m.units) == 0) {
-		c.report.addUnreadJournal(m.host.Name, journalFailure, c.request.InPassing)
+		c.report.addUnreadJournal(m.host.Name, journalFailure, c.request.InPassing && c.held.Machine(m.host.Name) == nil)
 	}
 	if c.request.Progress != nil {
 		c.request.Progress(c.report.Machines, len(c.machines))

@@ -100,10 +100,10 @@ func (o *Observation) Include(earlier *Observation) {
 // Empty reports whether no run came to an end.
 func (o *Observation) Empty() bool { return len(o.summaries) == 0 }
 
-// Incomplete reports whether something could not be observed.
+// Incomplete reports whether something that isn't held could not be observed.
 func (o *Observation) Incomplete() bool {
 	return slices.ContainsFunc(o.summaries, func(s observers.Summary) bool {
-		return s.Outcome == ledger.OutcomeUnknown
+		return s.Outcome == ledger.OutcomeUnknown && !s.IsHeld
 	})
 }
 

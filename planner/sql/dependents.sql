@@ -13,7 +13,7 @@ FROM above
 CROSS JOIN instance i ON i.key = above.key
 CROSS JOIN state s ON s.instance = above.key
 WHERE i.host IS NOT NULL AND i.unsupported IS NULL AND NOT s.ghost
-  AND i.id NOT IN (SELECT value FROM json_each(:steps))
+  AND i.id NOT IN (SELECT value FROM json_each(:steps)) AND +i.key NOT IN (SELECT value FROM json_each(:held))
   -- Without a check, only a trigger can give it something to do.
   AND (i.checkable OR s.wanted_triggers IS NOT NULL)
 ORDER BY i.id

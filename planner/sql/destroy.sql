@@ -40,7 +40,7 @@ reach(node, role, cause, opens, machine) AS (
   SELECT p.node, iif(p.node < 0, 'pulled', 'selected'), NULL, p.opens, NULL
   FROM reach r
   CROSS JOIN pull p ON p.cause = r.node
-  WHERE r.role IN ('selected', 'pulled')
+  WHERE r.role IN ('selected', 'pulled') AND +r.node NOT IN held
 
   UNION -- Rule 2. An open composite brings every unit beneath it.
   SELECT r.node, 'child', r.cause, NULL, NULL

@@ -2,4 +2,4 @@
 SELECT DISTINCT i.id
 FROM bounded b
 CROSS JOIN instance i ON i.key = b.unit
-WHERE b.inside
+WHERE b.inside AND +b.unit NOT IN held

@@ -39,5 +39,5 @@ CROSS JOIN instance i ON i.key = r.unit
 CROSS JOIN state s ON s.instance = r.unit
 LEFT JOIN instance parent ON parent.key = i.parent
 LEFT JOIN verdict v ON v.instance = r.unit AND v.void IS NULL
-WHERE r.inside
+WHERE r.inside AND (+r.unit IN held) = :only_held
 ORDER BY r.place, level.wave, i.id

@@ -4,3 +4,6 @@ target(key, is_unit) AS MATERIALIZED (
   FROM json_each(:targets) named
   CROSS JOIN instance i ON i.id = named.value
 ),
+
+-- The units that a hold keeps out. They are selected like any other, and then bring nothing and are no steps.
+held(key) AS MATERIALIZED (SELECT value FROM json_each(:held)),

@@ -15,7 +15,8 @@ SELECT coalesce(i.machine, 'applications') AS place, moved,
        count(*) AS units, min(since) AS since, min(detail) AS detail
 FROM unseen
 CROSS JOIN instance i ON i.key = unit
-WHERE (:machines = '[]' OR i.machine IN (SELECT value FROM json_each(:machines)))
+WHERE +i.key NOT IN (SELECT value FROM json_each(:held))
+  AND (:machines = '[]' OR i.machine IN (SELECT value FROM json_each(:machines)))
   AND (:tags = '[]' OR EXISTS (
     SELECT 1 FROM json_each(i.tags) own WHERE own.value IN (SELECT value FROM json_each(:tags))))
 -- A detail starts with its cause, up to a colon.

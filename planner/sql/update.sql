@@ -53,14 +53,14 @@ reach(node, role, cause, opens, machine) AS (
   SELECT p.node, iif(p.node < 0, 'pulled', 'selected'), NULL, p.opens, NULL
   FROM reach r
   CROSS JOIN pull p ON p.cause = r.node
-  WHERE r.role IN ('selected', 'pulled')
+  WHERE r.role IN ('selected', 'pulled') AND +r.node NOT IN held
     AND NOT (:whole_project AND (:children = 'all' OR :children = 'outdated' AND :dependencies <> 'all'))
 
   UNION -- Rule 2.
   SELECT b.node, iif(b.node < 0, 'brought', 'selected'), NULL, NULL, NULL
   FROM reach r
   CROSS JOIN bring b ON b.cause = r.node
-  WHERE r.role IN ('selected', 'brought')
+  WHERE r.role IN ('selected', 'brought') AND +r.node NOT IN held
 
   UNION -- Rule 3. An open composite brings the units beneath it that --children admits, and never ghosts.
   SELECT r.node, 'child', r.cause, NULL, NULL
@@ -83,6 +83,7 @@ reach(node, role, cause, opens, machine) AS (
   CROSS JOIN state s ON s.instance = former.value
   WHERE r.role IN ('ghost', 'requested ghost') AND :operation = 'update' AND :ghosts IN ('first', 'last')
     AND :dependencies <> 'none' AND s.origin IS NOT NULL AND s.rollout IS NULL AND NOT s.ghost
+    AND +r.node NOT IN held
     AND coalesce(ghost.machine NOT IN (SELECT value FROM json_each(:departed) departed), 1)
     AND EXISTS (SELECT 1 FROM claim WHERE instance = r.node AND standing = 'made') -- or it is only forgotten
 

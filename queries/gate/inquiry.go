@@ -42,6 +42,8 @@ func (i *inquiry) examine(usage reader.Usage) (Findings, error) {
 			i.findGaps(kind, t, places, asked)
 		}
 	}
+	i.addUnrecordedProblems(asked)
+	i.setHeldGapsApart()
 	if i.At != nil && i.readsColumn("filesystems", "used_percent") {
 		i.found.Notes = append(i.found.Notes, "used_percent has no history, so it is NULL at a past time")
 	}

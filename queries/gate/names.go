@@ -105,7 +105,7 @@ func NoSuch(of queries.NameType, name string, known []string) error {
 
 // kindNames are the values that the column kind can have, in the views that the query reads.
 func (i *inquiry) kindNames() (names []string) {
-	if i.reads(problemsSource) {
+	if i.reads(problemsSource) || i.readsProblemHistory() {
 		for _, kind := range problemkind.All {
 			names = append(names, string(kind))
 		}

@@ -32,12 +32,15 @@ var (
 
 	unitsSource    = source{"units", "verdict", checks, topic{}}
 	problemsSource = source{"problems", "receiver", ledger.CoverageKinds, topic{}}
+	problemHistory = source{"problem_history", "internal_problem_spans", ledger.CoverageKinds, topic{hasHistory: true}}
+	pastProblems   = source{"problems", "internal_problem_spans", ledger.CoverageKinds, topic{}}
 	changesSource  = source{"changes", "change", ledger.CoverageKinds, topic{hasHistory: true}}
 	factHistory    = source{"fact_history", "internal_closed_fact_spans",
 		facts, topic{hasHistory: true, isNeeded: true}}
 
 	sources = []source{
 		unitsSource, problemsSource, changesSource, factHistory,
+		problemHistory, pastProblems,
 		{"check_history", "verdict_span", checks, topic{hasHistory: true}},
 		{"applications", "application", cluster, topic{isNeeded: true}},
 		{"application_sources", "application_source", cluster, topic{isNeeded: true}},
@@ -53,7 +56,7 @@ var (
 
 	// changeKinds has each kind of change, with the coverage that it takes to see all of them.
 	changeKinds = map[string][]ledger.CoverageKind{
-		"manifest": nil, "apply": nil, "record": nil,
+		"manifest": nil, "apply": nil, "record": nil, "hold": nil,
 		"verdict": checks, "adoption": checks, "fact": facts, "reachability": {ledger.OfChecks, ledger.OfCluster},
 		"application": cluster, "deploy": cluster, "sync": cluster, "health": cluster, "revision": cluster,
 		"problem": cluster,
@@ -65,7 +68,7 @@ var (
 		problemkind.Unreachable: checks, problemkind.Facts: facts,
 		problemkind.Unhealthy: cluster, problemkind.FailedSync: cluster, problemkind.AppError: cluster,
 		problemkind.Behind: cluster, problemkind.OutOfSync: cluster, problemkind.Stale: cluster,
-		problemkind.Cluster: cluster, problemkind.Unreadable: cluster,
+		problemkind.Cluster: cluster, problemkind.Unreadable: cluster, problemkind.Stuck: cluster,
 	}
 )
 

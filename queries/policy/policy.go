@@ -8,7 +8,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/state/state/db/reader"
@@ -51,7 +50,7 @@ func (j *Judge) Ask(ctx context.Context, assertion *resource.Query) resource.Jud
 	case err != nil:
 		return resource.Judgement{Verdict: resource.Unknown, Detail: err.Error()}
 	case found.count > 0:
-		return resource.Judgement{Verdict: resource.Fail, Detail: found.inWords()}
+		return resource.Judgement{Verdict: resource.Fail, Detail: found.inWords(), Offenders: found.byIdentity}
 	}
 	return resource.Judgement{Verdict: resource.Pass}
 }
@@ -89,7 +88,7 @@ func (j *Judge) run(ctx context.Context, assertion *resource.Query) (*offences, 
 		values["machine"] = reader.TextOf(j.Machine)
 	}
 
-	found := &offences{}
+	found := newOffences()
 	findings, err := gate.Ask(ctx, j.conn, gate.Question{Query: query, Values: values, IsPolicy: true}, found)
 	if err != nil && !errors.Is(err, errEnough) {
 		return nil, err
@@ -130,53 +129,4 @@ func bind(assertion *resource.Query, manifestPath string) (queries.Query, map[st
 	maps.Copy(given, assertion.Params)
 	values, err := query.Bind(given, time.Now())
 	return query, values, err
-}
-
-// offences are the rows of an assertion.
-type offences struct {
-	columns []string
-	first   []string
-	count   int
-}
-
-const (
-	maxShown   = 3
-	maxCounted = 1000
-)
-
-var errEnough = errors.New("enough rows")
-
-func (o *offences) Columns(names []string) error {
-	o.columns = names
-	return nil
-}
-
-func (o *offences) Row(values []reader.Value) error {
-	o.count++
-	if o.count > maxCounted {
-		return errEnough
-	}
-	if o.count > maxShown {
-		return nil
-	}
-	var cells []string
-	for i, value := range values {
-		isOurTime := o.columns[i] == "last_seen" // which would make each check's detail another
-		if value.Kind != reader.Null && !isOurTime {
-			cells = append(cells, resource.OneLine(value.String()))
-		}
-	}
-	o.first = append(o.first, strings.Join(cells, " "))
-	return nil
-}
-
-func (o *offences) inWords() string {
-	rows := strings.Join(o.first, "; ")
-	switch {
-	case o.count > maxCounted:
-		return "over 1,000 rows: " + rows
-	case o.count > 1:
-		return fmt.Sprintf("%d rows: %s", o.count, rows)
-	}
-	return "1 row: " + rows
 }

@@ -33,3 +33,12 @@ CREATE TEMP VIEW units AS SELECT id, machine, verdict, detail FROM internal_unit
 
 CREATE TEMP VIEW applications AS
 SELECT cluster, api_group, namespace, name, live_revision, sync, health, NULL AS gone_at FROM internal_applications_then;
+
+CREATE TEMP VIEW problems AS
+SELECT kind, subject, machine, cluster, since, detail, caused_by, unseen, subject_type, (
+  SELECT max(h.until) FROM held t JOIN hold h ON h.key = t.hold
+  WHERE h.since <= at AND coalesce(h.ended_at, h.until) > at
+    AND (t.subject_type, t.subject) IN (
+      VALUES (p.subject_type, p.subject), ('machine', p.machine), ('cluster', p.cluster))) AS held_until
+FROM internal_then, main.internal_problem_spans p
+WHERE began_at <= at AND (ended_at IS NULL OR ended_at > at);

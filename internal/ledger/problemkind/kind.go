@@ -6,6 +6,7 @@ type Kind string
 
 // The kinds that the view of problems has.
 const (
+	Store       Kind = "store" // never a row of the view, since it is that nothing can be stored
 	Manifest    Kind = "manifest"
 	Unreachable Kind = "unreachable"
 	Cluster     Kind = "cluster"
@@ -19,6 +20,7 @@ const (
 	Failing     Kind = "failing"
 	OwedRun     Kind = "owed-run"
 	Unhealthy   Kind = "unhealthy"
+	Stuck       Kind = "stuck"
 	FailedSync  Kind = "failed-sync"
 	AppError    Kind = "app-error"
 	Behind      Kind = "behind"
@@ -28,9 +30,12 @@ const (
 
 // All has them in the order that they are shown: what can't be seen comes first.
 var All = []Kind{
-	Manifest, Unreachable, Cluster, Stale, Quiet, Unknown, Unreadable,
+	Store, Manifest, Unreachable, Cluster, Stale, Quiet, Unknown, Unreadable,
 	Facts,
 	FailedApply, Drift, Failing, OwedRun,
-	Unhealthy, FailedSync, AppError, Behind, OutOfSync,
+	Unhealthy, Stuck, FailedSync, AppError, Behind, OutOfSync,
 	Notify,
 }
+
+// HasGrace reports whether a kind is what any rollout goes through, and so a problem only after a while.
+func (k Kind) HasGrace() bool { return k == Stuck || k == Behind || k == OutOfSync }

@@ -7,10 +7,12 @@ WITH now AS MATERIALIZED (
     FROM internal_unseen_clusters
     WHERE kind NOT IN ('cluster', 'unknown')
     UNION ALL
-    -- Only git knows that an app is behind while CD still calls it Synced.
+    -- Only time makes an app stuck, and only git knows that one is behind while CD still calls it Synced.
     SELECT kind, subject_type, subject, machine, cluster, detail
     FROM internal_wrong_applications
-    WHERE kind = 'behind' AND subject IN (SELECT subject FROM internal_watched_applications WHERE sync = 'Synced')
+    WHERE kind = 'stuck'
+       OR kind = 'behind' AND subject IN (
+         SELECT subject FROM internal_watched_applications CROSS JOIN application USING (key) WHERE sync = 'Synced')
   )
   WHERE subject_type = 'cluster' OR kind <> 'quiet'
   GROUP BY kind, subject
@@ -22,4 +24,5 @@ UNION ALL
 SELECT FALSE, kind, subject, machine, cluster, NULL
 FROM logged_problem
 WHERE cluster IS NOT NULL AND (kind, subject) NOT IN (SELECT kind, subject FROM now)
-  AND (kind <> 'behind' OR subject NOT IN (SELECT subject FROM internal_watched_applications WHERE behind))
+  AND (kind <> 'behind' OR subject NOT IN (
+    SELECT subject FROM internal_watched_applications CROSS JOIN application USING (key) WHERE behind))

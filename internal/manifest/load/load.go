@@ -142,6 +142,8 @@ func storeManifest(tx *db.Tx, before source, file manifestFile, options Options,
 	storeFacts(tx, m)
 	storeJournal(tx, m, options.identity)
 	storeReceivers(tx, m.Receivers)
+	storeHeartbeat(tx, m.Heartbeat)
+	ledger.ExtendHolds(tx)
 	ledger.JudgeApplications(tx, 0, "", nil)
 	ledger.EndFailures(tx)
 	ledger.MarkCoverage(tx, ledger.OfChecks)

@@ -150,6 +150,7 @@ func moveMachines(tx *db.Tx, m *manifest.Manifest) {
 func moveMachine(tx *db.Tx, old, name string) {
 	if tx.Exec(`UPDATE OR IGNORE host SET name = ? WHERE name = ?`, name, old) > 0 {
 		tx.Exec(`UPDATE change SET subject = ?1, machine = ?1 WHERE kind = 'reachability' AND machine = ?2`, name, old)
+		ledger.MoveHolds(tx, ledger.HeldMachine, old, name)
 	}
 }
 
@@ -170,6 +171,7 @@ func moveHistory(tx *db.Tx, renamed ledger.Moves) {
 	for _, from := range slices.Sorted(maps.Keys(renamed)) {
 		to := renamed[from].String()
 		ledger.MoveMark(tx, from, renamed[from])
+		ledger.MoveHolds(tx, ledger.HeldUnit, from.String(), to)
 		ledger.LogAction(tx, ledger.Change{Kind: "manifest", Subject: to, Old: from.String(), New: to, Detail: "moved"})
 	}
 }

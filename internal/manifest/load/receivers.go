@@ -38,3 +38,13 @@ func storeReceivers(tx *db.Tx, receivers []manifest.Receiver) {
 	}
 	tx.Exec(`DELETE FROM receiver WHERE key NOT IN (SELECT value FROM json_each(?))`, db.JSON(keys))
 }
+
+func storeHeartbeat(tx *db.Tx, heartbeat *manifest.Receiver) {
+	var settings []byte
+	if heartbeat != nil {
+		var err error
+		settings, err = json.Marshal(heartbeat.ForStore())
+		tx.Fail(err)
+	}
+	tx.Exec(`UPDATE project SET heartbeat = ?`, db.Null(string(settings)))
+}

@@ -4,12 +4,12 @@ package daemon
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/observers"
 )
 
@@ -30,8 +30,7 @@ type Daemon struct {
 	// Refresh brings the store, or where it observes nothing only the manifest's problem, up to date with the manifest.
 	Refresh func(context.Context)
 
-	// Notify sends receivers what is due, and returns warnings.
-	Notify func(context.Context) []string
+	Notifier *notify.Loop
 }
 
 // Run works until ctx ends, and then waits for its jobs.
@@ -46,9 +45,8 @@ func (d *Daemon) Run(ctx context.Context) {
 		repeat(ctx, func() { d.Refresh(ctx) })
 		return
 	}
-	roundEnded := make(chan struct{}, 1)
-	workers.Go(func() { d.keepNotifying(ctx, roundEnded) })
-	d.followManifest(ctx, roundEnded)
+	workers.Go(func() { d.Notifier.Run(ctx, d.Interval) })
+	d.followManifest(ctx)
 }
 
 func (d *Daemon) keepTrimmingLog(ctx context.Context) {
@@ -59,25 +57,10 @@ func (d *Daemon) keepTrimmingLog(ctx context.Context) {
 	}
 }
 
-// keepNotifying notifies receivers after each round, and between rounds too, since time alone makes problems.
-func (d *Daemon) keepNotifying(ctx context.Context, roundEnded <-chan struct{}) {
-	var logged []string
-	for sleep(ctx, max(d.Interval, time.Minute), roundEnded) {
-		began := time.Now()
-		warnings := d.Notify(ctx)
-		if !slices.Equal(warnings, logged) && len(warnings) > 0 {
-			d.Log.Warn("could not notify", "warnings", warnings)
-		}
-		logged = warnings
-		rest(ctx, began) // a watch has a round for each event
-	}
-}
-
-func (d *Daemon) followManifest(ctx context.Context, roundEnded chan<- struct{}) {
+func (d *Daemon) followManifest(ctx context.Context) {
 	schedules := make([]*schedule, len(d.Observers))
 	for i, observer := range d.Observers {
-		schedules[i] = newSchedule(observer, d.Options)
-		schedules[i].roundEnded = roundEnded
+		schedules[i] = newSchedule(observer, d.Options, d.Notifier)
 		defer schedules[i].wait()
 	}
 	var version string
@@ -103,6 +86,7 @@ func (d *Daemon) adjust(ctx context.Context, schedule *schedule) {
 	request.Scheduled = true
 	request.Every = d.Interval
 	jobs, err := schedule.observer.Jobs(ctx, d.Store, request)
+	d.Notifier.Note(schedule.observer.Traits().Kind, err)
 	if err != nil {
 		d.Log.Error("could not tell which "+schedule.observer.Traits().Noun+"s to watch", "error", err)
 		return

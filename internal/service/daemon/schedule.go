@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/observers"
 )
 
@@ -22,13 +23,13 @@ type schedule struct {
 	running  map[jobKey]*worker
 	workers  sync.WaitGroup
 
-	roundEnded chan<- struct{} // is never waited for
+	notifier *notify.Loop
 }
 
 type jobKey struct{ subject, settings string }
 
-func newSchedule(observer observers.Observer, options Options) *schedule {
-	return &schedule{observer: observer, options: options, running: map[jobKey]*worker{}}
+func newSchedule(observer observers.Observer, options Options, notifier *notify.Loop) *schedule {
+	return &schedule{observer: observer, options: options, notifier: notifier, running: map[jobKey]*worker{}}
 }
 
 // keepOnly starts those of the jobs that aren't running, and stops all others.
@@ -57,14 +58,17 @@ func (s *schedule) start(ctx context.Context, job observers.Job) *worker {
 		interval: cmp.Or(job.Every, s.options.Interval),
 		log:      s.options.Log,
 		stop:     stop,
-		ended:    s.roundEnded,
+		notifier: s.notifier,
 		edited:   make(chan struct{}, 1),
 	}
+	work := w.keepPolling
 	if job.Watch != nil {
-		s.workers.Go(func() { w.keepWatching(ctx) })
-	} else {
-		s.workers.Go(func() { w.keepPolling(ctx) })
+		work = w.keepWatching
 	}
+	s.workers.Go(func() {
+		work(ctx)
+		w.notifier.Note(w.name(), nil) // a job that has been stopped no longer fails
+	})
 	return w
 }
 
@@ -87,7 +91,7 @@ type worker struct {
 	log      *slog.Logger
 	stop     context.CancelFunc
 	edited   chan struct{}
-	ended    chan<- struct{}
+	notifier *notify.Loop
 
 	logging     sync.Mutex // guards the rest
 	lastOutcome ledger.Outcome
@@ -96,9 +100,9 @@ type worker struct {
 
 func (w *worker) keepWatching(ctx context.Context) {
 	for {
-		err := w.job.Watch(ctx, func(report observers.Report) { w.logRound(observers.Round{Report: report}) })
+		err := w.job.Watch(ctx, func(report observers.Report) { w.endRound(ctx, observers.Round{Report: report}) })
 		if err != nil && ctx.Err() == nil {
-			w.logRound(observers.Round{Err: err})
+			w.endRound(ctx, observers.Round{Err: err})
 		}
 		if !sleep(ctx, pauseBetweenWatches, nil) {
 			return
@@ -130,7 +134,9 @@ func (w *worker) poll(ctx context.Context) observers.Round {
 	round := observers.Round{Report: report, Err: err, Took: time.Since(began)}
 	hadWork := report != nil || err != nil
 	if hadWork && ctx.Err() == nil {
-		w.logRound(round)
+		w.endRound(ctx, round)
+	} else if !hadWork {
+		w.notifier.Note(w.name(), nil)
 	}
 	return round
 }
@@ -144,6 +150,17 @@ func (w *worker) pauseAfter(round observers.Round) time.Duration {
 	tenth := w.interval / 10
 	jittered := w.interval - tenth + rand.N(2*tenth+1)
 	return max(jittered-round.Took, tenth)
+}
+
+func (w *worker) name() string { return w.observer.Traits().Kind + " " + w.job.Subject }
+
+func (w *worker) endRound(ctx context.Context, round observers.Round) {
+	w.logRound(round)
+	if round.Err != nil {
+		w.notifier.Note(w.name(), round.Err)
+	} else {
+		w.notifier.AfterRound(ctx, w.name())
+	}
 }
 
 func (w *worker) logRound(round observers.Round) {
@@ -162,10 +179,6 @@ func (w *worker) logRound(round observers.Round) {
 		w.lastError = ""
 	}
 	w.observer.Log(w.log, round)
-	select {
-	case w.ended <- struct{}{}:
-	default:
-	}
 }
 
 // sleep reports whether ctx is still alive after the pause, or after a wake-up that cuts it short.

@@ -16,6 +16,7 @@ import (
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest"
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/secret"
 	"github.com/state/state/observers"
@@ -113,6 +114,9 @@ func (d *doctor) examineStore(ctx context.Context, store *db.Store) {
 		for _, o := range report.ReadObservers(tx, d.Observers) {
 			d.examineFreshness(o)
 		}
+		for _, name := range notify.Unmatched(tx) {
+			d.problem(name, "no known app has its cluster, project and selector", "look for a typo in those")
+		}
 		return nil
 	})
 	if err != nil {
@@ -174,15 +178,21 @@ func (d *doctor) examineManifest() {
 		}
 	}
 	d.fine("manifest", "%s is valid, with %d units", d.ManifestPath, units)
-	d.examineReceivers(m.Receivers)
+	d.examineReceivers(m)
 }
 
 // examineReceivers sends nothing. Without it, a missing secret would first show when there is an alert to send.
-func (d *doctor) examineReceivers(receivers []manifest.Receiver) {
-	for i, receiver := range receivers {
-		if _, err := d.Secrets.Reveal(receiver.Webhook + receiver.Command); err != nil {
-			d.problem(receiver.Name(i+1), err.Error(), "set it wherever observe and apply run, cron included")
+func (d *doctor) examineReceivers(m *manifest.Manifest) {
+	examine := func(name string, receiver manifest.Receiver) {
+		if err := d.Secrets.Unset(receiver.Webhook + receiver.Command); err != nil {
+			d.problem(name, err.Error(), "set it wherever observe and apply run, cron included")
 		}
+	}
+	for i, receiver := range m.Receivers {
+		examine(receiver.Name(i+1), receiver)
+	}
+	if m.Heartbeat != nil {
+		examine("heartbeat", *m.Heartbeat)
 	}
 }
 

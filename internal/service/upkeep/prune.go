@@ -106,6 +106,7 @@ func (p *Pruned) dropBulk(tx *db.Tx, all []observers.Observer, options PruneOpti
 	p.Applies += tx.DeleteSome(limit, "step", "run IN (SELECT key FROM run WHERE finished_at < ?)", p.Before)
 	if options.Changes {
 		p.Changes += tx.DeleteSome(limit, "change", "seen_at < ?", p.Before)
+		tx.Exec(`DELETE FROM hold WHERE ended_at < ?`, p.Before)
 	}
 	p.dropObserved(tx, all, observers.PruneOptions{Before: p.Before, Deploys: options.Deploys, MaxSpans: limit})
 }
@@ -127,6 +128,7 @@ func (p *Pruned) dropObserved(tx *db.Tx, all []observers.Observer, options obser
 		p.Deploys += dropped.Deploys
 		p.Syncs += dropped.Syncs
 	}
+	p.Spans += tx.DeleteSome(options.MaxSpans, "problem_span", "ended_at < ?", options.Before)
 	if p.Spans+p.Deploys+p.Syncs+p.Changes > 0 {
 		ledger.PruneCoverage(tx, p.Before)
 	}

@@ -40,6 +40,7 @@ func planQuery(request service.PlanRequest) url.Values {
 		"children":     request.Children,
 		"ghosts":       request.Ghosts,
 		"no-cascade":   {strconv.FormatBool(request.NoCascade)},
+		"include-held": {strconv.FormatBool(request.IncludeHeld)},
 		"all":          {strconv.FormatBool(request.All)},
 	}
 }

@@ -22,7 +22,12 @@ func (s Screen) Hosts(r *host.Report, verbose bool) {
 	for _, line := range checkLines(r.Results, verbose) {
 		s.Linef("%s  %s", s.word(string(line.verdict), 7), Safe(join("  ", line.subject, line.detail)))
 	}
-	s.Linef("hosts: %d pass, %d fail, %d unknown on %s", r.Pass, r.Fail, r.Unknown, Count(r.Machines, "machine"))
+	var held string
+	if r.Held > 0 {
+		held = fmt.Sprintf(", %d held", r.Held)
+	}
+	machines := Count(r.Machines, "machine")
+	s.Linef("hosts: %d pass, %d fail, %d unknown%s on %s", r.Pass, r.Fail, r.Unknown, held, machines)
 }
 
 type unknownCause struct{ machine, detail string }
@@ -33,7 +38,8 @@ type checkLine struct {
 	subject, detail string
 }
 
-// checkLines leaves out the passes and folds a machine's many equal unknowns into one line, unless verbose is set.
+// checkLines leaves out the passes and what is held, and folds a machine's many equal unknowns into one line, unless
+// verbose is set.
 func checkLines(results []host.Result, verbose bool) (lines []checkLine) {
 	units := map[unknownCause]int{}
 	for _, result := range results {
@@ -46,7 +52,7 @@ func checkLines(results []host.Result, verbose bool) (lines []checkLine) {
 		line := checkLine{result.Verdict, result.ID.String(), orEmpty(result.Detail)}
 		cause := unknownCause{result.Machine, line.detail}
 		switch {
-		case !verbose && line.verdict == resource.Pass:
+		case !verbose && (line.verdict == resource.Pass || result.Held):
 		case verbose || line.verdict == resource.Fail || units[cause] <= maxEqualUnknowns:
 			lines = append(lines, line)
 		case !folded[cause]:
@@ -84,6 +90,9 @@ func (s Screen) cluster(r *cd.Report) {
 		words = join("; ", Safe(*r.Detail), gone)
 	case ledger.OutcomeOK, ledger.OutcomeFailed:
 		words = join(", ", Count(r.Applications, "application"), Count(r.NewDeploys, "new deploy"), gone, skipped)
+	}
+	if r.Held {
+		words += " (held)"
 	}
 	s.Linef("cluster %s: %s", Safe(r.Cluster), words)
 }

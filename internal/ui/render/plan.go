@@ -88,6 +88,9 @@ func reasonInWords(step planner.Step, cause string) string {
 	if len(step.Removes) > 0 {
 		state += "; REMOVES the " + strings.Join(step.Removes, ", the ")
 	}
+	if step.BlockedBy != nil {
+		return state + "; BLOCKED: " + step.BlockedBy.InWords()
+	}
 	return join("; ", state, changedFactsInWords(step), causeInWords(step.Reason, cause))
 }
 
@@ -155,7 +158,10 @@ func (s Screen) Plan(plan *planner.Plan, verbose bool) {
 	for _, d := range plan.Departed {
 		s.Linef("%s", Safe(departedInWords(d)))
 	}
-	s.planTotals(counts, plan.Knowledge.Unseen)
+	for _, line := range HeldLines(plan.Held) {
+		s.Linef("%s", Safe(line))
+	}
+	s.planTotals(counts, plan.Knowledge.Unseen, len(plan.Held))
 }
 
 func dependentsInWords(dependents []planner.Dependent) string {
@@ -213,7 +219,7 @@ func (s Screen) planLines(lines []*PlanLine) {
 	}
 }
 
-func (s Screen) planTotals(counts map[ledger.Action]int, unseen int) {
+func (s Screen) planTotals(counts map[ledger.Action]int, unseen, held int) {
 	total := func(action ledger.Action, verb string) string {
 		if counts[action] == 0 {
 			return ""
@@ -233,6 +239,8 @@ func (s Screen) planTotals(counts map[ledger.Action]int, unseen int) {
 		destroyed,
 	)
 	switch {
+	case totals == "" && unseen == 0 && held > 0:
+		s.Linef("Nothing to do but what is held.")
 	case totals == "" && unseen == 0:
 		s.Linef("Nothing to do.")
 	case totals == "":

@@ -8,12 +8,20 @@ import (
 )
 
 // problems writes a line for each root cause, and the query that has the rest.
-func (s Screen) problems(problems report.Problems, now string) {
-	if problems.Total == 0 {
+func (s Screen) problems(status *report.Status) {
+	switch {
+	case status.Problems.Total > 0:
+		s.heading("Problems")
+		s.rootCauses(status.Problems, "  ", status.Now)
+		s.Linef("%s in all: state query problems", Count(status.Problems.Total, "problem"))
+	case len(status.Holds) > 0:
+		s.Linef("\nNo problems outside what is held.")
+	default:
 		s.Linef("\nNo problems: all that has a check was seen lately, and is right.")
-		return
 	}
-	s.heading("Problems")
+}
+
+func (s Screen) rootCauses(problems report.Problems, indent, now string) {
 	var kindWidth, subjectWidth int
 	for _, group := range problems.Kinds {
 		kindWidth = max(kindWidth, len(group.Kind))
@@ -23,13 +31,12 @@ func (s Screen) problems(problems report.Problems, now string) {
 	}
 	for _, group := range problems.Kinds {
 		for _, root := range group.Items {
-			s.rootCause(root, kindWidth, subjectWidth, now)
+			s.rootCause(root, indent, kindWidth, subjectWidth, now)
 		}
 		if more := group.Total - len(group.Items); more > 0 {
-			s.Linef("  %s  and %d more: state query problems -p kind=%s", spaces(kindWidth), more, group.Kind)
+			s.Linef("%s  and %d more: state query problems -p kind=%s", indent+spaces(kindWidth), more, group.Kind)
 		}
 	}
-	s.Linef("%s in all: state query problems", Count(problems.Total, "problem"))
 }
 
 func rootSubject(root report.RootCause) string {
@@ -39,11 +46,11 @@ func rootSubject(root report.RootCause) string {
 	return fmt.Sprintf("%s (+%d)", Safe(root.Subject), root.Explains)
 }
 
-func (s Screen) rootCause(root report.RootCause, kindWidth, subjectWidth int, now string) {
-	const gapsAndAge = 16
+func (s Screen) rootCause(root report.RootCause, indent string, kindWidth, subjectWidth int, now string) {
+	const gapsAndAge = 14
 	detailWidth := 200
 	if s.isTerminal() {
-		detailWidth = max(30, s.Width-kindWidth-subjectWidth-gapsAndAge)
+		detailWidth = max(30, s.Width-len(indent)-kindWidth-subjectWidth-gapsAndAge)
 	}
 	var age string
 	if root.Since != nil {
@@ -55,9 +62,9 @@ func (s Screen) rootCause(root report.RootCause, kindWidth, subjectWidth int, no
 	}
 	kind := s.paint(kindColor, pad(string(root.Kind), kindWidth))
 	detail := cut(Safe(ProblemDetail(root.Problem)), detailWidth)
-	s.Linef("  %s  %s  %8s  %s", kind, pad(rootSubject(root), subjectWidth), age, detail)
+	s.Linef("%s  %s  %8s  %s", indent+kind, pad(rootSubject(root), subjectWidth), age, detail)
 	if len(root.Wrong) > 0 {
-		s.Linef("  %s  beneath it: %s", spaces(kindWidth), Safe(Beneath(root)))
+		s.Linef("%s  beneath it: %s", indent+spaces(kindWidth), Safe(Beneath(root)))
 	}
 }
 

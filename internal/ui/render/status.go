@@ -21,7 +21,8 @@ func (s Screen) Status(status *report.Status) {
 		s.statusLine(label, Safe(ObserverName(o)+": "+ObserverInWords(o, status.Now)))
 		label = ""
 	}
-	s.problems(status.Problems, status.Now)
+	s.problems(status)
+	s.holds(status.Holds, status.Now)
 	s.deploys(status.Shipped.Items, status.Now)
 }
 

@@ -20,6 +20,7 @@ var (
 	toneMoving  = Tone{"warn", "~"}
 	toneUnknown = Tone{"unknown", "?"}
 	toneGone    = Tone{"unknown", "†"}
+	toneHeld    = Tone{"plain", "‖"}
 	toneNotYet  = Tone{"plain", "○"}
 	tonePlain   = Tone{"plain", "•"}
 )
@@ -64,7 +65,9 @@ var runTones = map[ledger.Outcome]Tone{
 }
 
 var problemTones = map[problemkind.Kind]Tone{
+	problemkind.Store:       toneBad,
 	problemkind.Manifest:    toneBad,
+	problemkind.Stuck:       toneAmiss,
 	problemkind.Unreachable: toneBad,
 	problemkind.Cluster:     toneBad,
 	problemkind.Stale:       toneUnknown,
@@ -106,6 +109,7 @@ var otherTones = map[string]Tone{
 	"right":        toneGood,
 	"wrong":        toneBad,
 	"pending":      toneMoving,
+	"held":         toneHeld,
 	"unseen":       toneUnknown,
 	"reachable":    toneGood,
 	"partial":      toneUnknown,

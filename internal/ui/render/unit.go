@@ -73,6 +73,9 @@ func (s Screen) Why(why *report.Why) {
 	for _, sentence := range Evidence(why.Unit) {
 		s.Linef("  %s", Safe(sentence))
 	}
+	if why.Hold != nil {
+		s.Linef("  %s", Safe(why.Hold.InWords()))
+	}
 	if len(why.Edits) > 0 {
 		s.Linef("\nEdited since its record:")
 		s.edits(why.Edits)

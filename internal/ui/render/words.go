@@ -49,6 +49,15 @@ func join(separator string, parts ...string) string {
 	return strings.Join(kept, separator)
 }
 
+// firstFew is "a, b and 3 more".
+func firstFew(names []string, limit int) string {
+	named := strings.Join(names[:min(len(names), limit)], ", ")
+	if more := len(names) - limit; more > 0 {
+		named += fmt.Sprintf(" and %d more", more)
+	}
+	return named
+}
+
 // fold names a path on several machines once: "edge/site@{web1,web2}".
 func fold(path string, machines []string) string {
 	const maxNamed = 4

@@ -26,6 +26,7 @@ type planBody struct {
 	Operations []string
 	Error      string
 	Warnings   paged[string]
+	Held       []string
 	Steps      int
 	Phases     []shownPhase
 	Pager      pageLinks
@@ -52,6 +53,7 @@ type shownStep struct {
 // A drawnPlan is a whole plan in words.
 type drawnPlan struct {
 	warnings []string
+	held     []string
 	steps    int
 	lines    []phaseLine
 	waits    map[string]report.Waits // by phase
@@ -84,6 +86,7 @@ func (s *server) planPage(v *visit) (*page, error) {
 	lines := pagedOf(pager, report.PageOf(plan.lines, pager.Range))
 	warnings := newPager(v.form, "warnings", rowsPerSection)
 	body.Warnings = pagedOf(warnings, report.PageOf(plan.warnings, warnings.Range))
+	body.Held = firstOf(plan.held, rowsPerSection)
 	body.Steps = plan.steps
 	body.Pager = lines.Pager
 	body.Phases = v.phasesOf(lines.Rows)
@@ -160,7 +163,7 @@ func planRequestOfForm(form url.Values) (service.PlanRequest, error) {
 
 // drawPlan folds steps that differ only in their machine. Given a path, it has a line for each step of that alone.
 func drawPlan(plan *planner.Plan, only string) drawnPlan {
-	drawn := drawnPlan{warnings: plan.Warnings, waits: map[string]report.Waits{}}
+	drawn := drawnPlan{warnings: plan.Warnings, held: render.HeldLines(plan.Held), waits: map[string]report.Waits{}}
 	for _, phase := range plan.Phases {
 		drawn.steps += len(phase.Steps)
 		waits := report.Waits{IsStep: map[ledger.UnitID]bool{}, Destroys: phase.Phase == planner.Destroy}

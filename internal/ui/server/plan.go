@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"compress/gzip"
 	"io"
 	"net/http"
@@ -14,11 +15,12 @@ import (
 )
 
 var planKeys = []string{
-	"operation", "target", "dependencies", "children", "ghosts", "no-cascade", "all", "machine", "tag",
+	"operation", "target", "dependencies", "children", "ghosts", "no-cascade", "all", "include-held",
+	"machine", "tag",
 }
 
 // planSwitches are the keys that are on or off.
-var planSwitches = []string{"no-cascade", "all"}
+var planSwitches = []string{"no-cascade", "all", "include-held"}
 
 func (s *server) plan(w http.ResponseWriter, r *http.Request) error {
 	request, err := readPlanRequest(r, "diff")
@@ -104,13 +106,11 @@ func planRequestOf(query url.Values) (service.PlanRequest, error) {
 	if slices.Contains(query["operation"], "") { // a request can't distinguish that from none
 		return request, service.EmptyValue("the operation")
 	}
-	var err error
-	request.NoCascade, err = switchOf(query, "no-cascade")
-	if err != nil {
-		return request, err
-	}
-	request.All, err = switchOf(query, "all")
-	return request, err
+	var errs [3]error
+	request.NoCascade, errs[0] = switchOf(query, "no-cascade")
+	request.All, errs[1] = switchOf(query, "all")
+	request.IncludeHeld, errs[2] = switchOf(query, "include-held")
+	return request, cmp.Or(errs[:]...)
 }
 
 // switchOf reads an option that is on or off. As on a command line, its name alone turns it on.

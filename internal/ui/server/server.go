@@ -148,12 +148,21 @@ func (s *server) tlsConfig() (*tls.Config, error) {
 
 func (s *server) handler() http.Handler {
 	public := http.NewServeMux()
-	public.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	public.HandleFunc("GET /healthz", s.health)
 	public.HandleFunc("GET /sign-in", s.signInPage)
 	public.HandleFunc("POST /sign-in", s.signIn)
 	public.Handle("/", s.requireToken(s.privateRoutes()))
 	bounded := http.MaxBytesHandler(public, largestRequest)
 	return withSafeHeaders(http.NewCrossOriginProtection().Handler(bounded))
+}
+
+// health needs no token, and so gives no detail.
+func (s *server) health(w http.ResponseWriter, _ *http.Request) {
+	if s.Service.StoreProblem() != nil {
+		http.Error(w, "the store can't be written", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = w.Write([]byte("ok\n"))
 }
 
 // privateRoutes are those that need the token.

@@ -66,6 +66,7 @@ func (u *update) saveOnlyHistory() {
 
 // saveArrival handles an app that is new, or back.
 func (u *update) saveArrival() {
+	u.hasArrivals = u.hasArrivals || !u.before.exists() || u.before.isGone()
 	switch {
 	case !u.before.exists():
 		u.key = u.newAppKey()
@@ -97,7 +98,7 @@ func (u *update) saveFields(live string, statusLags bool) {
 	null := db.Null[string]
 	u.writeApp(
 		max(u.tx.Now, u.before.ObservedAt), u.write, app.Digest,
-		null(app.UID), null(app.Created), null(app.Project),
+		null(app.UID), null(app.Created), u.arrivedAt(), null(app.Project),
 		null(repoURLs), null(paths), null(targets),
 		null(app.Head), null(app.Compared), null(u.applied), null(live),
 		behind, null(behindSince),

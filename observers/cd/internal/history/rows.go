@@ -10,7 +10,7 @@ import (
 const (
 	appColumns = `
 		observed_at, written, digest,
-		uid, created_at, project,
+		uid, created_at, arrived_at, project,
 		repo_url, path, target_revision,
 		head_revision, compared_revision, applied_revision, live_revision,
 		behind, behind_since,

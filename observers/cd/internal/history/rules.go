@@ -124,6 +124,13 @@ func (u *update) awaitsGit() bool {
 	return behindByGit && u.app.Head == ""
 }
 
+func (u *update) arrivedAt() string {
+	if !u.before.exists() || u.before.isGone() || u.app.UID != u.before.UID {
+		return u.tx.Now
+	}
+	return u.before.ArrivedAt
+}
+
 // isAhead reports whether a time of the cluster's can't be right, and so orders nothing.
 func (u *update) isAhead(at string) bool { return ledger.IsAhead(at, u.tx.Now) }
 

@@ -71,7 +71,8 @@ type saver struct {
 	settingsKey string // read when it is first needed
 	lastKey     int64  // of an app; likewise
 
-	isOldDump bool // the listing is a file from before what is stored
+	isOldDump   bool // the listing is a file from before what is stored
+	hasArrivals bool // an app is new, or back
 }
 
 // Save stores an observation, and judges again the manifest's applications that it bears on.
@@ -87,6 +88,9 @@ func Save(tx *db.Tx, in Input) Result {
 	}
 	s.saveCoverage(in)
 	s.saveCommits(in)
+	if s.hasArrivals {
+		ledger.ExtendHolds(tx)
+	}
 	if wasReached && in.isIncremental() {
 		ledger.JudgeApplicationsNamed(tx, in.Run, in.Cluster, in.Namespaces, in.names())
 	} else {

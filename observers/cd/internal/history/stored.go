@@ -14,6 +14,7 @@ type storedApp struct {
 	Digest     string
 	UID        string
 	Created    string
+	ArrivedAt  string
 	Reconciled string
 	WorkedAt   string // Reconciled, but no later than we first saw that
 	LastSync   string // when its last real sync began
