@@ -148,6 +148,7 @@ func keysOf(threads []*thread) (keys []int64) {
 }
 
 func (c *courier) storeAttempt(tx *db.Tx) error {
+	c.countRefusals(tx)
 	if c.delivery.Failure == nil {
 		const acceptedSQL = `
 			UPDATE receiver SET failures = 0, failure = NULL, failing_since = NULL, retry_at = NULL WHERE key = ?`
@@ -162,10 +163,20 @@ func (c *courier) storeAttempt(tx *db.Tx) error {
 		UPDATE receiver
 		SET failures = failures + 1, failure = ?, failing_since = coalesce(failing_since, ?), retry_at = ?
 		WHERE key = ?`, *c.delivery.Failure, tx.Now, db.Null(retryAt), c.to.Key)
-	const refusedKeys = ` WHERE key IN (SELECT value FROM json_each(?))`
-	tx.Exec(`UPDATE outbox SET refusals = refusals + 1`+refusedKeys, db.JSON(keysOf(c.refused)))
-	if c.delivery.Messages > 0 {
-		tx.Exec(`DELETE FROM outbox`+refusedKeys+` AND refusals >= ?`, db.JSON(keysOf(c.refused)), maxRefusals)
-	}
 	return nil
+}
+
+// countRefusals drops the news that a working receiver has refused too often. With that, nothing may be failing.
+func (c *courier) countRefusals(tx *db.Tx) {
+	const amongKeys = ` WHERE key IN (SELECT value FROM json_each(?))`
+	tx.Exec(`UPDATE outbox SET refusals = refusals + 1`+amongKeys, db.JSON(keysOf(c.refused)))
+	for _, t := range c.refused {
+		if c.delivery.Messages > 0 && t.refusals+1 >= maxRefusals {
+			tx.Exec(`DELETE FROM outbox`+amongKeys, db.JSON(t.keys))
+			c.delivery.dropped = append(c.delivery.dropped, t.news[0].Subject)
+		}
+	}
+	if len(c.delivery.dropped) > 0 && !tx.Query(`SELECT 1 FROM outbox WHERE receiver = ?`, c.to.Key).Exists() {
+		c.delivery.Failure = nil
+	}
 }

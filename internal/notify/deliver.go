@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger/problemkind"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/secret"
 )
@@ -18,6 +20,8 @@ type Delivery struct {
 	Receiver string  `json:"receiver"`
 	Messages int     `json:"messages"` // that it accepted
 	Failure  *string `json:"failure"`
+
+	dropped []string // the subjects that it has refused too often
 }
 
 // Warnings has one for each receiver that failed. That is no failure of a command.
@@ -26,6 +30,10 @@ func Warnings(deliveries []Delivery, err error) (warnings []string) {
 		warnings = append(warnings, "receivers could not be notified: "+err.Error())
 	}
 	for _, d := range deliveries {
+		if len(d.dropped) > 0 {
+			warnings = append(warnings, d.Receiver+" keeps refusing the news of these, which is now dropped: "+
+				resource.OneLine(strings.Join(d.dropped, ", ")))
+		}
 		if d.Failure != nil {
 			warnings = append(warnings, d.Receiver+" wasn't notified, and will be next time: "+*d.Failure)
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/testbed"
 )
 
@@ -96,4 +97,20 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 	}
 	p.Later(2 * time.Second)
 	p.wantNews("began unhealthy app-000 Degraded")
+}
+
+func TestNewsThatIsAlwaysRefusedIsDroppedWithAWarning(t *testing.T) {
+	p := withOutages(t, 1)
+	p.answer = refuseIf(http.StatusBadRequest, func(body string) bool { return strings.Contains(body, "app-000") })
+	for range 10 {
+		p.notify()
+	}
+	refused, other := healthyApp("app-000"), healthyApp("other")
+	refused.Health, other.Health = "Degraded", "Degraded"
+	p.seeAfter(time.Minute, refused, other)
+	warnings := notify.Warnings(p.notify(), nil)
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "now dropped: prod/argocd/app-000") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+	p.Want("select count(*) from problems where kind = 'notify'", "0")
 }

@@ -1,6 +1,7 @@
 package notify_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -186,4 +187,43 @@ func TestWhatIsStillWrongIsNewsWhenAHoldExpires(t *testing.T) {
 	if got := p.RowsAt(during, "select distinct held_until from problems"); got != "2026-02-01T00:10:00Z" {
 		t.Errorf("during the hold, held_until was %q", got)
 	}
+}
+
+const machineThatComesAndGoes = `
+notify: [{webhook: HOOK}]
+machines: {web1: {exec: [sh, -c, 'test -e down && exit 255; exec "$@"', sh]}}
+`
+
+func TestAMachineThatFlapsHidesNoEndOfItsUnits(t *testing.T) {
+	p := newPager(t, machineThatComesAndGoes+`resources: {site: {type: task, machine: web1, completion_check: "! test -e bad"}}`)
+	for range 3 {
+		p.Write("down", "")
+		p.Observe()
+		p.notify()
+		testbed.Must(t, os.Remove(p.Path("down")))
+		p.Observe()
+		p.notify()
+	}
+	p.heard()
+	p.Write("bad", "")
+	p.Observe()
+	p.wantNews("began drift site@web1")
+	testbed.Must(t, os.Remove(p.Path("bad")))
+	p.Observe()
+	p.wantNews("ended drift site@web1")
+}
+
+func TestAHoldDoesNotRestartAReceiversWait(t *testing.T) {
+	p := newPager(t, "{notify: [{webhook: HOOK, for: 5m}], resources: {}}")
+	web := healthyApp("web")
+	web.Health = "Degraded"
+	p.seeAfter(0, web)
+	p.wantNews("")
+	testbed.Must(t, p.Store.Write(t.Context(), func(tx *db.Tx) error {
+		_, _, err := ledger.SetHold(tx, "prod/argocd/web", "migration", 10*time.Minute)
+		return err
+	}))
+	p.wantNews("")
+	p.seeAfter(10*time.Minute, web)
+	p.wantNews("began unhealthy web Degraded")
 }

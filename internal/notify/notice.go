@@ -69,8 +69,8 @@ func (n *notice) follow(revision string) {
 }
 
 // silence makes the symptom news again once its hold has ended.
-func (n *notice) silence() {
-	n.IsThere = false
+func (n *notice) silence(isStillThere bool) {
+	n.IsThere = n.IsThere && isStillThere
 	n.IsNotified = false
 	n.Beginnings = 0
 }

@@ -15,6 +15,10 @@ type present struct {
 	problems   []*problem
 	isChecking bool // a run over the hosts is under way
 
+	isInPassing bool
+	awaitsFacts bool // some have never been gathered
+
+	policies map[string]bool // by id
 	subjects map[subjectID]*subject
 	apps     map[string]*app // by their subjects, and by those of the units that stand for them
 	appsIn   map[string][]*app
@@ -44,6 +48,10 @@ type subject struct {
 	isHeld      bool
 }
 
+func (s *subject) has(kind problemkind.Kind) bool {
+	return slices.ContainsFunc(s.problems, func(p *problem) bool { return p.Kind == kind })
+}
+
 // subjectOf takes a machine's facts for one subject, whose name would change with the kinds that are missing.
 func subjectOf(p report.Problem) subjectID {
 	if p.SubjectType == report.OfFacts {
@@ -54,10 +62,12 @@ func subjectOf(p report.Problem) subjectID {
 
 func readPresent(tx *db.Tx, underWay []string, occasion Occasion) *present {
 	now := &present{isChecking: slices.Contains(underWay, "hosts") || slices.Contains(underWay, "apply")}
+	now.isInPassing = occasion == InPassing
 	rows := report.ReadProblems(tx)
 	report.SortProblems(rows)
 	for _, row := range rows {
 		awaitsRun := isUntried(row) || row.Kind == problemkind.Quiet
+		now.awaitsFacts = now.awaitsFacts || row.SubjectType == report.OfFacts && isUntried(row)
 		mayBeOld := awaitsRun || row.Kind == problemkind.Stale || row.Kind.HasGrace()
 		now.problems = append(now.problems, &problem{
 			Problem:     row,
@@ -120,6 +130,10 @@ func (now *present) readSubjects(tx *db.Tx) {
 	for id := range db.Rows[string](tx.Query(runningSQL)) {
 		now.subject(subjectID{report.OfUnit, id}).isUnsettled = true
 	}
+	now.policies = map[string]bool{}
+	for id := range db.Rows[string](tx.Query(`SELECT id FROM instance WHERE type = 'query'`)) {
+		now.policies[id] = true
+	}
 	offenders := readOffenders(tx)
 	for _, p := range now.problems {
 		a := now.appOf(p.Problem)
@@ -127,12 +141,18 @@ func (now *present) readSubjects(tx *db.Tx) {
 		if a != nil && a.ExpectsMissing && (p.Kind == problemkind.Unhealthy || p.SubjectType == report.OfUnit) {
 			p.isTransient = true
 		}
+		p.awaitsRun = p.awaitsRun || now.awaitsFacts && now.isInPassing && now.isOfUnseenFacts(p)
 		s := now.subject(subjectOf(p.Problem))
 		s.problems = append(s.problems, p)
 		s.isUnsettled = s.isUnsettled || p.isTransient
 		s.isUnseen = s.isUnseen || p.Unseen
 		s.isHeld = p.HeldUntil != nil
 	}
+}
+
+// isOfUnseenFacts reports whether only the next gathering of facts can end a problem.
+func (now *present) isOfUnseenFacts(p *problem) bool {
+	return p.SubjectType == report.OfFacts || p.Unseen && now.policies[p.Subject]
 }
 
 func (now *present) subject(id subjectID) *subject {

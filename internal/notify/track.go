@@ -16,7 +16,7 @@ type Occasion int
 
 // The occasions.
 const (
-	// AfterRun is once an observation or an apply has ended.
+	// AfterRun is once an observation has ended.
 	AfterRun Occasion = iota
 	// BeforeRun is for what a killed run left, which the coming run may undo. What that run is about to observe waits.
 	BeforeRun

@@ -55,7 +55,7 @@ func (t *tracker) track() []News {
 func (t *tracker) trackSubject(id subjectID, s *subject, known notices) {
 	if s.isHeld {
 		for _, n := range known {
-			n.silence()
+			n.silence(s.has(n.Kind))
 		}
 		return
 	}
@@ -135,7 +135,7 @@ func (t *tracker) hasOutlivedCause(p *problem, n *notice) bool {
 	if !n.IsNotified || !n.IsFolded || p.root != nil || p.awaitsRun || t.present.isChecking {
 		return false
 	}
-	awaitsNextGathering := p.SubjectType == report.OfFacts && p.BareDetail() == n.problem().BareDetail()
+	awaitsNextGathering := t.present.isOfUnseenFacts(p) && p.BareDetail() == n.problem().BareDetail()
 	return !awaitsNextGathering
 }
 
@@ -181,6 +181,9 @@ func (t *tracker) foldFresh() (all []News) {
 		}
 		for _, n := range t.fresh[p] {
 			n.IsFolded = true
+			if p.Unseen { // it is its cause that flaps, and that must not keep this subject from ending
+				n.Beginnings = 0
+			}
 		}
 	}
 	for _, p := range roots {

@@ -35,7 +35,7 @@ func TestApplicationsAreListedWorstFirst(t *testing.T) {
 	p.See("prod", fine, late, sick, testbed.NewApp("old"))
 	p.See("prod", fine, late, sick)
 	wanted := map[report.ApplicationFilter]string{
-		{}: "[late sick old fine]",
+		{}: "[sick late old fine]",
 		{Cluster: " PROD ", Project: "Default", Labels: "TEAM=shop", Show: "right"}: "[fine]",
 		{Labels: "team!=shop"}:        "[]",
 		{Show: "unhealthy"}:           "[sick]",

@@ -67,7 +67,7 @@ func TestStatusListsApplications(t *testing.T) {
 	stuck.Compare(testbed.Commit("b"), "OutOfSync").Attempt(testbed.Commit("b"), "Failed", "no room", "")
 	stuck.Health = "Degraded"
 	p.See("prod", good, stuck, testbed.NewApp("fresh"), testbed.NewApp("leaving"))
-	p.Later(time.Minute)
+	p.Later(15 * time.Minute) // the grace
 	p.See("prod", good, stuck, testbed.NewApp("fresh"))
 
 	status := statusOf(t, p, 5)

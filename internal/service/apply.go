@@ -66,7 +66,7 @@ func (s *Service) Apply(ctx context.Context, options ApplyOptions) (*ApplyResult
 	if selection.Operation == planner.Preview {
 		return s.preview(ctx, options.PlanOptions)
 	}
-	defer s.notify(ctx, notify.AfterRun)
+	defer s.notify(ctx, notify.InPassing)
 	if err := s.openForRun(ctx, openOptions{durable: true}); err != nil {
 		return nil, err
 	}

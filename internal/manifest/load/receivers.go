@@ -46,5 +46,5 @@ func storeHeartbeat(tx *db.Tx, heartbeat *manifest.Receiver) {
 		settings, err = json.Marshal(heartbeat.ForStore())
 		tx.Fail(err)
 	}
-	tx.Exec(`UPDATE project SET heartbeat = ?`, db.Null(string(settings)))
+	tx.Exec(`UPDATE project SET heartbeat = ?1 WHERE heartbeat IS NOT ?1`, db.Null(string(settings)))
 }
