@@ -303,9 +303,11 @@ CREATE TABLE host (
   reachable    INTEGER,
   detail       TEXT,
   last_contact TEXT,
-  last_attempt TEXT, down_since TEXT, undeclared INTEGER NOT NULL DEFAULT 0, journal_due INTEGER NOT NULL DEFAULT 0,
+  last_attempt TEXT, down_since TEXT, undeclared INTEGER NOT NULL DEFAULT 0, journal_due INTEGER NOT NULL DEFAULT 0, maintenance_since TEXT, maintenance_until INTEGER,
   CONSTRAINT one_host_per_address UNIQUE (name, address)
 ) STRICT;
+
+CREATE INDEX hosts_in_maintenance ON host (name) WHERE maintenance_until IS NOT NULL;
 
 CREATE TABLE hydration (
   application INTEGER NOT NULL REFERENCES application,
@@ -341,11 +343,13 @@ CREATE TABLE instance (
   kept            TEXT,             -- a ghost's claims that live units hold now
   triggered       TEXT,             -- the keys of the units that listed a ghost in their triggers
   destroy         TEXT,
-  description     TEXT, settle_ms INTEGER, keep_diffs INTEGER NOT NULL DEFAULT 0, digest INTEGER,
+  description     TEXT, settle_ms INTEGER, keep_diffs INTEGER NOT NULL DEFAULT 0, digest INTEGER, manual INTEGER NOT NULL DEFAULT 0, latest INTEGER NOT NULL DEFAULT 0,
   CONSTRAINT one_instance_per_id UNIQUE (id, is_unit)
 ) STRICT;
 
 CREATE INDEX application_units ON instance (key) WHERE type = 'application';
+
+CREATE INDEX around_units ON instance (key) WHERE type = 'around';
 
 CREATE INDEX instance_by_family ON instance (family) WHERE family IS NOT NULL;
 
@@ -356,6 +360,8 @@ CREATE INDEX instance_by_machine ON instance (machine, id);
 CREATE INDEX instance_by_parent ON instance (parent);
 
 CREATE INDEX leftovers ON instance (key) WHERE leftover;
+
+CREATE INDEX manual_instances ON instance (key) WHERE manual;
 
 CREATE INDEX query_units ON instance (key) WHERE type = 'query';
 
@@ -435,7 +441,7 @@ CREATE TABLE project (
   manifest  TEXT,          -- the path last loaded
   loaded_at TEXT,
   next_key  INTEGER NOT NULL DEFAULT 1 -- an instance's key is never used again
-, manifest_fault TEXT, manifest_fault_since TEXT, manifest_broken INTEGER NOT NULL DEFAULT 0, settings_key TEXT, facts TEXT, pruned_before TEXT, journal TEXT, identity TEXT, journal_setting TEXT, former_journals TEXT, journal_manifest TEXT, moves TEXT, manifest_file TEXT, unenforced TEXT, problems_since TEXT, heartbeat TEXT) STRICT;
+, manifest_fault TEXT, manifest_fault_since TEXT, manifest_broken INTEGER NOT NULL DEFAULT 0, settings_key TEXT, facts TEXT, pruned_before TEXT, journal TEXT, identity TEXT, journal_setting TEXT, former_journals TEXT, journal_manifest TEXT, moves TEXT, manifest_file TEXT, unenforced TEXT, problems_since TEXT, heartbeat TEXT, secret_sources TEXT) STRICT;
 
 CREATE TABLE pruned_cluster_gap (
   subject TEXT NOT NULL, -- a cluster, or an app as cluster/namespace/name
@@ -511,7 +517,7 @@ CREATE TABLE state (
   wanted_spec       TEXT NOT NULL,
   wanted_triggers   TEXT,
   recorded_spec     TEXT,
-  recorded_triggers TEXT, failure TEXT, failed_at TEXT, owed_at TEXT, recheck_since_run INTEGER, debt TEXT, running_until INTEGER, changed_facts TEXT,
+  recorded_triggers TEXT, failure TEXT, failed_at TEXT, owed_at TEXT, recheck_since_run INTEGER, debt TEXT, running_until INTEGER, changed_facts TEXT, boot TEXT,
   CONSTRAINT record_has_spec CHECK ((origin IS NULL) = (recorded_spec IS NULL)),
   CONSTRAINT observed_is_not_applied CHECK (origin <> 'observed' OR applied_at IS NULL)
 ) STRICT;
@@ -1268,11 +1274,15 @@ CREATE VIEW internal_wrong_units AS
 -- What is known to be wrong with units. Each has only the first kind that fits.
 WITH RECURSIVE judged AS (
   SELECT i.key, i.id, i.type, i.machine, i.host, s.failure, s.failed_at, s.owes, s.owed_at, v.verdict, v.detail, v.since,
+    s.recorded_triggers GLOB 'rotated/*' AS is_rotated,
     CASE
       WHEN s.running_until > (SELECT now FROM internal_clock) THEN NULL
       -- failed-apply: a step failed, and the unit hasn't been current since.
       WHEN s.failure IS NOT NULL THEN 'failed-apply'
-      WHEN s.ghost THEN NULL
+      -- owed-run: an around's after, so its machine is still drained.
+      WHEN i.type = 'around' THEN iif(s.owes, 'owed-run', NULL)
+      -- What a manual unit has to do is pending work.
+      WHEN s.ghost OR i.manual THEN NULL
       -- drift: it was right, and when last seen it wasn't.
       WHEN s.drifted AND s.recorded_spec = s.wanted_spec THEN 'drift'
       -- failing: its check, as it stands, has never passed. An application has no record to tell that by.
@@ -1280,7 +1290,7 @@ WITH RECURSIVE judged AS (
         i.host IS NULL AND EXISTS (SELECT 1 FROM verdict_span WHERE id = i.id AND verdict = 'pass'),
         'drift', 'failing')
       -- owed-run: a trigger has run since it did, or was found changed and has nothing left to do.
-      WHEN s.owes THEN 'owed-run'
+      WHEN s.owes OR s.recorded_triggers GLOB 'rotated/*' THEN 'owed-run'
       WHEN s.origin IS NOT NULL AND s.rollout IS NULL AND s.recorded_triggers IS NOT s.wanted_triggers AND NOT EXISTS (
         SELECT 1 FROM dependency d
         LEFT JOIN dependency member ON d.needs < 0 AND member.unit = d.needs
@@ -1326,13 +1336,15 @@ SELECT w.kind, 'unit' AS subject_type, w.id AS subject, w.machine, app.cluster,
   END AS since,
   CASE
     WHEN w.kind = 'failed-apply' THEN w.failure
+    WHEN w.type = 'around' THEN w.machine || ' is still drained: its after has yet to run'
+    WHEN w.kind = 'owed-run' AND w.is_rotated THEN 'a secret that it uses has changed since it ran'
     WHEN w.kind = 'owed-run' THEN iif(w.owes, 'a trigger has run since it did', 'its triggers have changed since it ran')
     WHEN w.verdict = 'fail' THEN w.detail
     ELSE 'when last seen: ' || coalesce(
       (SELECT detail FROM verdict_span WHERE id = w.id AND verdict = 'fail' ORDER BY rowid DESC), 'it failed')
   END AS detail,
   CASE
-    WHEN w.kind = 'failed-apply' THEN NULL -- it takes someone's hand, whatever else is wrong
+    WHEN w.kind = 'failed-apply' OR w.type = 'around' THEN NULL -- it takes someone's hand, whatever else is wrong
     WHEN NOT h.reachable THEN w.machine
     WHEN app.app_has_problem AND app.app IS NOT NULL THEN app.app
     -- What lies on a disk, such as a file or a package, doesn't change because a dependency did.
@@ -1414,7 +1426,11 @@ FROM (
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_units
   UNION ALL
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_applications
-) p;
+) p
+-- What begins on a machine while an apply has it drained, or reboots it, is that apply's work.
+WHERE NOT EXISTS (
+  SELECT 1 FROM host INDEXED BY hosts_in_maintenance
+  WHERE name = p.machine AND maintenance_until > (SELECT now FROM internal_clock) AND p.since >= maintenance_since);
 
 CREATE VIEW runs AS
 SELECT key AS run, kind, subject, actor, started_at, finished_at, outcome, detail, git_commit, git_dirty, reason
@@ -1435,7 +1451,7 @@ CREATE VIEW units AS
 SELECT i.id, p.id AS parent, i.machine, i.type, i.tags, shown.condition, s.origin, s.applied_at,
        v.verdict, v.detail, v.last_seen AS checked_at,
        coalesce(v.unknown_since, v.since) AS verdict_since,
-       s.owes > 0 AS owes_run, s.wanted_spec AS spec_hash, i.description
+       s.owes > 0 AS owes_run, s.wanted_spec AS spec_hash, i.description, i.manual
 FROM state s
 JOIN instance i ON i.key = s.instance
 JOIN internal_shown_state shown ON shown.instance = s.instance

@@ -26,6 +26,14 @@ type Request struct {
 	Progress func(machinesDone, machines int)
 }
 
+// ForRound returns the request for one poll. Each round of a server reads its secrets anew.
+func (r Request) ForRound() Request {
+	if r.Scheduled {
+		r.Secrets = r.Secrets.Fresh()
+	}
+	return r
+}
+
 // DefaultParallel is how many machines are worked on at once, unless the user says otherwise.
 const DefaultParallel = 32
 

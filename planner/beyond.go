@@ -8,9 +8,9 @@ import (
 
 // An effect is one thing that a plan may do to a unit.
 type effect struct {
-	id      ledger.UnitID
-	action  ledger.Action
-	removes string // a part that its edit drops
+	id     ledger.UnitID
+	action ledger.Action
+	part   string // that its edit drops, or that it upgrades
 }
 
 // Beyond returns the units to which a plan may do what an earlier one, of the same manifest, didn't show.
@@ -46,8 +46,8 @@ func (p *Plan) effects() (all []effect) {
 			if action != ledger.Check {
 				all = append(all, effect{id: step.ID, action: action})
 			}
-			for _, part := range step.Removes {
-				all = append(all, effect{id: step.ID, removes: part})
+			for _, part := range slices.Concat(step.Removes, step.Upgrades) {
+				all = append(all, effect{id: step.ID, part: part})
 			}
 		}
 	}

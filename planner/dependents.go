@@ -11,6 +11,7 @@ import (
 // A Dependent is a unit that is no step, and depends on one. No verdict is trusted after that step has run.
 type Dependent struct {
 	ID        ledger.UnitID `json:"id"`
+	Type      string        `json:"type"`
 	Checkable bool          `json:"checkable"`  // otherwise it runs only if a repair triggers it
 	MayRepair bool          `json:"may_repair"` // it is within the plan's targets, --machine and --tag
 }
@@ -18,7 +19,7 @@ type Dependent struct {
 type dependentRow struct {
 	Dependent
 	Assertion, IsCurrent bool
-	Host                 int64
+	Key, Host            int64
 	Hash                 string
 }
 
@@ -40,7 +41,7 @@ func (s *selection) dependents(tx *db.Tx, plan *Plan, hasher *digester) []Depend
 	}
 	isWithin := s.bounds(tx)
 	for _, r := range rows {
-		r.MayRepair = r.IsCurrent && !r.Assertion && isWithin(r.ID)
+		r.MayRepair = r.IsCurrent && !r.Assertion && !s.aside[r.Key] && isWithin(r.ID)
 		if r.Checkable || r.MayRepair {
 			dependents = append(dependents, r.Dependent)
 			hasher.add(tx,

@@ -5,6 +5,7 @@
 //
 //	target.sql     target     the instances that were named
 //	               held       the units that a hold keeps out
+//	               aside      those that no rule may select
 //	the rules      pull       the edges along which a unit is pulled in
 //	               bring      and those along which one is triggered
 //	               reach      each fact that the rules lead to, as one commented term per rule

@@ -19,6 +19,7 @@ type instance struct {
 	Condition string
 	Machine   string
 	Tags      []string
+	Manual    bool
 	DependsOn []string `json:"depends_on"`
 	Triggers  []string
 }
@@ -101,7 +102,7 @@ func (g graph) resources(parent string, edited bool) string {
 		if in.isUnit() {
 			entries = append(entries, in.Name+": "+g.task(in, edited))
 		} else {
-			entries = append(entries, in.Name+": {type: composite, resources: "+g.resources(in.Name, edited)+"}")
+			entries = append(entries, in.Name+": {type: composite, "+in.manualKey()+"resources: "+g.resources(in.Name, edited)+"}")
 		}
 	}
 	return "{" + strings.Join(entries, ",\n ") + "}"
@@ -124,7 +125,14 @@ func (g graph) task(unit instance, edited bool) string {
 	if unit.Condition == "drifted" {
 		keys = append(keys, "completion_check: false "+unit.Name)
 	}
-	return "{" + strings.Join(keys, ", ") + "}"
+	return "{" + unit.manualKey() + strings.Join(keys, ", ") + "}"
+}
+
+func (in instance) manualKey() string {
+	if in.Manual {
+		return "manual: true, "
+	}
+	return ""
 }
 
 func (g graph) references(names []string) string {
@@ -183,4 +191,12 @@ func (in instance) mayDependOn(other instance) bool {
 		return other.Condition != "undeployed"
 	}
 	return other.Condition != "ghost"
+}
+
+// withSomeManual makes about one instance in eight manual.
+func (g graph) withSomeManual(random *rand.Rand) graph {
+	for i := range g {
+		g[i].Manual = random.IntN(8) == 0
+	}
+	return g
 }

@@ -22,7 +22,8 @@ type Knowledge struct {
 // knowledge also returns the units that it counts as unseen.
 func (s *selection) knowledge(tx *db.Tx, plan *Plan) (Knowledge, []ledger.UnitID) {
 	if len(s.Targets)+len(s.Machines)+len(s.Tags) == 0 {
-		return plan.knowledgeOf(tx, ` WHERE +key NOT IN (SELECT value FROM json_each(?))`, db.JSON(s.held))
+		leftOut := slices.AppendSeq(slices.Clone(s.held), maps.Keys(s.aside))
+		return plan.knowledgeOf(tx, ` WHERE +key NOT IN (SELECT value FROM json_each(?))`, db.JSON(leftOut))
 	}
 	return plan.knowledgeOf(tx, amongKeys, db.JSON(ledger.KeysByID(tx, s.reach(tx))))
 }

@@ -94,7 +94,7 @@ func (m *model) pullDependencies(unit instance) {
 		return
 	}
 	for _, name := range unit.dependencies() {
-		if needed := m.graph.named(name); m.admitsDependency(needed) {
+		if needed := m.graph.named(name); m.admitsDependency(needed) && !m.isAside(needed) {
 			m.add(needed, "dependency", unit.Name)
 			m.openAround(needed, unit)
 		}
@@ -127,12 +127,12 @@ func (m *model) followTriggers(unit instance) {
 
 // followDestroyedDependencies: a unit that is deployed goes when something that it needs goes.
 func (m *model) followDestroyedDependencies(unit instance) {
-	if m.options.NoCascade || isUndeployed(unit) {
+	if m.options.NoCascade || isUndeployed(unit) || m.isAside(unit) {
 		return
 	}
 	for _, name := range unit.dependencies() {
 		needed := m.graph.named(name)
-		if !m.isSelected(needed) {
+		if !m.isSelected(needed) || m.isManual(needed) {
 			continue
 		}
 		m.add(unit, "dependent", name)
@@ -282,7 +282,24 @@ func (m *model) ancestors(in instance) []string {
 }
 
 func (m *model) add(unit instance, reason, cause string) {
-	m.grounds[ground{unit: unit.Name, reason: reason, cause: cause}] = true
+	if !m.isAside(unit) {
+		m.grounds[ground{unit: unit.Name, reason: reason, cause: cause}] = true
+	}
+}
+
+// isManual: so is all beneath a manual composite, and no ghost.
+func (m *model) isManual(in instance) bool {
+	return !isGhost(in) && (in.Manual || in.Parent != project && m.isManual(m.graph.named(in.Parent)))
+}
+
+// isAside: no rule selects a manual unit, unless it, a manual composite above it, or one of its tags is named.
+func (m *model) isAside(unit instance) bool {
+	isNamedAndManual := func(name string) bool {
+		return slices.Contains(m.targets, name) && m.isManual(m.graph.named(name))
+	}
+	isNamedTag := func(tag string) bool { return slices.Contains(m.options.Tags, tag) }
+	return m.isManual(unit) && !m.isTarget(unit) &&
+		!slices.ContainsFunc(m.ancestors(unit), isNamedAndManual) && !slices.ContainsFunc(unit.Tags, isNamedTag)
 }
 
 func (m *model) groundsOf(unit instance) (grounds []ground) {

@@ -27,7 +27,12 @@ type Plan struct {
 	Departed   []Departed  `json:"departed"` // machines that it leaves as they are
 	Held       []HeldStep  `json:"held"`     // what would be steps, but for a hold
 
-	unseen []ledger.UnitID // those that Knowledge counts
+	Arounds []Around        `json:"arounds"`
+	Manual  []ledger.UnitID `json:"manual"` // units with work to do, which a plan must name to have
+
+	machines []string // that --machine selects
+	aside    map[int64]bool
+	unseen   []ledger.UnitID // those that Knowledge counts
 }
 
 // A Phase is steps in order of wave, then id. Its composites are their ancestors.
@@ -54,7 +59,8 @@ type Step struct {
 	OldHash   *string          `json:"old_hash"` // of the recorded spec; nil without a record
 	NewHash   *string          `json:"new_hash"` // of the wanted one; nil for a destroy
 
-	Removes []string `json:"removes,omitempty"` // what its edit drops, and state made
+	Upgrades []string `json:"upgrades,omitempty"` // an upgrade's packages, each with its versions
+	Removes  []string `json:"removes,omitempty"`  // what its edit drops, and state made
 
 	ChangedFacts []ledger.FactChange `json:"changed_facts,omitempty"` // those behind its edit
 
@@ -71,6 +77,9 @@ func Build(tx *db.Tx, options Options) (*Plan, error) {
 	plan := s.plan(tx)
 	plan.Knowledge, plan.unseen = s.knowledge(tx, plan)
 	plan.Departed = s.departed
+	plan.Manual = s.pendingManual(tx)
+	plan.machines = s.Machines
+	plan.aside = s.aside
 	nameChangedFacts(tx, plan)
 	plan.Warnings = s.warnings(tx, plan)
 	if err := s.refusal(tx, plan); err != nil {
@@ -112,6 +121,8 @@ func (s *selection) plan(tx *db.Tx) *Plan {
 	plan.noteCutOff(tx)
 	s.weighHolds(tx, plan, hasher)
 	plan.Dependents = s.dependents(tx, plan, hasher)
+	plan.Arounds = arounds(tx, plan, hasher)
+	listUpgrades(tx, plan, hasher)
 	plan.Digest = hex.EncodeToString(hasher.Sum(nil))
 	return plan
 }
@@ -224,4 +235,9 @@ func (p *Plan) doing(action ledger.Action) []ledger.UnitID {
 
 func (p *Plan) inPhase(name string) []ledger.UnitID {
 	return p.ids(func(phase string, _ *Step) bool { return phase == name })
+}
+
+// Admits reports whether a machine is within the plan's --machine.
+func (p *Plan) Admits(machine string) bool {
+	return p.machines == nil || slices.Contains(p.machines, machine)
 }

@@ -70,7 +70,7 @@ func explainRecursiveSteps(t *testing.T, p *fixture.Project, statement string) (
 func readsWholeTable(detail string) bool {
 	// r is the one row that is being followed, and former is one ghost's list. The others are read once, into a set.
 	name, _, _ := strings.Cut(strings.TrimPrefix(detail, "SCAN "), " ")
-	if slices.Contains([]string{"r", "former", "target", "departed"}, name) {
+	if slices.Contains([]string{"r", "former", "target", "departed", "held", "aside"}, name) {
 		return false
 	}
 	return strings.HasPrefix(detail, "SCAN") || strings.Contains(detail, "AUTOMATIC")

@@ -36,7 +36,7 @@ func TestRandomPlansFollowTheRules(t *testing.T) {
 func storeWithEveryCondition(t *testing.T, random *rand.Rand) (*fixture.Project, graph) {
 	var missing []string
 	for range 20 {
-		g := randomGraph(random)
+		g := randomGraph(random).withSomeManual(random)
 		p := g.store(t)
 		g.takeConditionsFrom(p)
 		missing = slices.DeleteFunc(slices.Clone(conditions), func(condition string) bool {

@@ -49,6 +49,7 @@ type selection struct {
 	departed   []Departed      // those that aren't named, and so stay as they are
 	toObserve  bool            // it is for --refresh
 	held       []int64         // the keys of the units that a hold keeps out
+	aside      map[int64]bool  // the manual units that it doesn't name
 	onlyHeld   bool            // it is for those, in place of the steps
 	claimed    []ledger.UnitID // units of which others claim all that a destroy would remove
 	leftBehind warnings        // of what clean-up leaves since it may not be ours
@@ -62,18 +63,25 @@ func newSelection(tx *db.Tx, options Options) (*selection, error) {
 	}
 	s := &selection{Options: options.withDefaults()}
 	s.lacksJunctions = !tx.Query(`SELECT 1 FROM instance WHERE key < 0`).Exists()
+	machines, unknown := ledger.SelectMachines(tx, s.Machines)
+	s.Machines = machines
 	s.departed = s.unnamedDeparted(tx)
 	if !s.IncludeHeld && s.Operation != Preview {
 		s.held = db.All[int64](tx.Query(`SELECT DISTINCT key FROM internal_held_units`))
 	}
-	return s, s.resolveTargets(tx)
+	if err := errors.Join(s.resolveTargets(tx), unknown, ledger.CheckTags(tx, s.Tags)); err != nil {
+		return nil, err
+	}
+	s.aside = s.readAside(tx)
+	return s, nil
 }
 
 func (s *selection) resolveTargets(tx *db.Tx) error {
-	keys, unmatched := ledger.Resolve(tx, s.Targets)
-	if err := errors.Join(unmatched, ledger.CheckBoundary(tx, s.Machines, s.Tags)); err != nil || len(keys) == 0 {
+	keys, err := ledger.Resolve(tx, s.Targets)
+	if err != nil || len(keys) == 0 {
 		return err
 	}
+	keys = s.withoutUnnamedManual(tx, keys)
 	type target struct {
 		ID     string
 		IsUnit bool

@@ -77,7 +77,7 @@ func TestKnownAnswers(t *testing.T) {
 		},
 		"problems": {
 			parameters: []string{"beneath=far"},
-			want:       "unknown|remote@far|2026-02-01T05:00:00Z|unreachable: no shell answered|far",
+			want:       "unknown|remote@far|2026-02-01T05:00:00Z|unreachable: no shell answered|far|",
 		},
 		"flapping": {
 			parameters: []string{"at_least=4"},

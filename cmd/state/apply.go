@@ -16,10 +16,10 @@ import (
 
 type applyCmd struct {
 	planFlags
-	Refresh bool `default:"true" negatable:"" help:"First observe what the plan could select. With --no-refresh, trust the store."`
-	Yes     bool `short:"y" help:"Don't ask."`
-	Force   bool `help:"Run each step, whatever its check says."`
-	Serial  *int `placeholder:"N" help:"Finish N machines before the next N, and stop at the first batch with a failure."`
+	Refresh bool    `default:"true" negatable:"" help:"First observe what the plan could select. With --no-refresh, trust the store."`
+	Yes     bool    `short:"y" help:"Don't ask."`
+	Force   bool    `help:"Run each step, whatever its check says."`
+	Serial  *string `placeholder:"N" help:"Finish N machines before the next N, and stop at the first batch with a failure. N may be a percentage, or a list such as 1,25%."`
 
 	Expect     *string `placeholder:"DIGEST" help:"Change nothing, and exit 1, unless the plan has this digest."`
 	AllowOlder bool    `help:"Apply also where the journal is stamped with a commit that this checkout lacks."`
@@ -31,6 +31,7 @@ func (applyCmd) Help() string {
 
   state apply
   state apply edge --serial 1 --yes
+  state apply patch --machine role:web --serial 1,25%
   state apply --expect "$reviewed" --reason 'rotate the keys' --yes
   state apply preview edge/site@web1    # the diff against the host's file`
 }

@@ -173,7 +173,7 @@ func (p *project) shell(script string) string {
 	return strings.TrimSpace(p.command("sh", "-ec", script).ends(0))
 }
 
-var gapWarning = regexp.MustCompile(`warning: (the answer may lack rows|and \d+ more such gaps).*\n`)
+var gapWarning = regexp.MustCompile(`warning: (the answer may lack rows|held until|and \d+ more such gaps).*\n`)
 
 // rows is a result with | between values and ; between rows.
 func (p *project) rows(query string) string {

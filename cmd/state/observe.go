@@ -48,7 +48,7 @@ func (observeAllCmd) Run(e *env, c *observeCmd) error {
 }
 
 type boundaryFlags struct {
-	Machine []string `placeholder:"NAME" help:"Only units on this machine. May be repeated."`
+	Machine []string `placeholder:"NAME" help:"Only units on these machines: a name, a glob, role:NAME, or one of those after & or !. May be repeated."`
 	Tag     []string `placeholder:"NAME" help:"Only units with this tag. May be repeated."`
 }
 

@@ -6,7 +6,7 @@ type observeFactsCmd struct {
 	Host      []string `placeholder:"[USER@]HOST" help:"A host to reach over ssh, which needs no manifest. May be repeated."`
 	Inventory string   `placeholder:"FILE" help:"An Ansible inventory whose hosts to reach."`
 	SSHConfig string   `name:"ssh-config" placeholder:"FILE" help:"A config file for ssh to reach those with, in place of the user's."`
-	Machine   []string `placeholder:"NAME" help:"Only this machine; a glob or role:NAME will do. May be repeated."`
+	Machine   []string `placeholder:"NAME" help:"Only these machines: a name, a glob, role:NAME, or one of those after & or !. May be repeated."`
 	Kind      []string `placeholder:"KIND" help:"Only this kind: facts, packages, users, authorized_keys, listeners, services, certificates or filesystems. May be repeated."`
 	Sudo      bool     `help:"Look as root, through sudo -n."`
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
@@ -21,9 +22,9 @@ import (
 // Options say what to apply, and how.
 type Options struct {
 	Plan     planner.Options
-	Force    bool // run steps without checking first
-	Serial   int  // how many machines at a time, each batch to its end; all when zero
-	Parallel int  // how many steps at once; the default when zero
+	Force    bool   // run steps without checking first
+	Serial   string // how many machines at a time, each batch to its end, as --serial takes it
+	Parallel int    // how many steps at once; the default when zero
 	Secrets  secret.Values
 
 	Checkout     checkout.Checkout // of the manifest
@@ -51,6 +52,8 @@ type Work struct {
 	lanes   *laneSet
 	batches [][]*lane
 
+	aroundHosts sync.Map // of *sync.Mutex, by the key of a machine that arounds run on
+
 	lanesWithSteps int // which come first; the others have only follow-ups
 }
 
@@ -74,14 +77,7 @@ func Prepare(ctx context.Context, store *db.Store, options Options) (*Work, erro
 		return nil, err
 	}
 	w.stages = stagesOf(w.phases)
-	if options.Serial <= 0 {
-		w.batches = [][]*lane{w.lanes.all}
-		return w, nil
-	}
-	var err error
-	w.batches, err = serialBatches(w.phases, w.lanes.all[:w.lanesWithSteps], options.Serial)
-	w.batches = append(w.batches, followUpBatches(w.lanes.all[w.lanesWithSteps:], options.Serial)...)
-	return w, err
+	return w, w.makeBatches()
 }
 
 func (w *Work) read(tx *db.Tx) (err error) {
@@ -97,15 +93,26 @@ func (w *Work) read(tx *db.Tx) (err error) {
 		w.phases = append(w.phases, p)
 	}
 	w.lanesWithSteps = len(w.lanes.all)
+	updates := w.updates()
+	if updates != nil {
+		updates.readFollowUps(tx, w.Plan.Dependents, w.lanes)
+	}
+	w.readArounds(tx, updates)
+	if updates != nil {
+		updates.readGates(tx)
+		updates.watchers = readWatchers(tx, updates.scope.Leaving)
+	}
+	if updates != nil && w.isRollout() {
+		updates.readGuards(tx)
+	}
+	return nil
+}
+
+// updates is nil for a plan without that phase.
+func (w *Work) updates() *phase {
 	for _, p := range w.phases {
-		if p.name != planner.Update {
-			continue
-		}
-		p.readFollowUps(tx, w.Plan.Dependents, w.lanes)
-		p.readGates(tx)
-		p.watchers = readWatchers(tx, p.scope.Leaving)
-		if w.options.Serial > 0 {
-			p.readGuards(tx)
+		if p.name == planner.Update {
+			return p
 		}
 	}
 	return nil
@@ -183,6 +190,7 @@ func (r *runner) runAll(ctx context.Context, summary *Summary) (err error) {
 		return err
 	}
 	return r.store.Write(ctx, func(tx *db.Tx) error {
+		ledger.EndMaintenance(tx)
 		ledger.Sweep(tx)
 		summary.warnOfDebts(tx, r.formerlyTriggered)
 		if r.journals != nil {

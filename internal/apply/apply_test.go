@@ -106,7 +106,7 @@ func TestSerialStopsAfterTheFirstBadBatch(t *testing.T) {
 	p.Load(`
 machines: {a: {exec: [env, M=a]}, b: {exec: [env, M=b]}, c: {exec: [env, M=c]}}
 resources: {step: {type: task, machine: all, command: 'echo $M >>log; [ $M != b ]'}}`)
-	wantSteps(t, run(t, p, apply.Options{Serial: 1}),
+	wantSteps(t, run(t, p, apply.Options{Serial: "1"}),
 		"step@a create done", "step@b create failed", "step@c create blocked")
 	wantFile(t, p, "log", "a\nb\n")
 }
@@ -119,7 +119,7 @@ resources:
   first: {type: task, machine: a, command: 'true'}
   second: {type: task, machine: b, command: 'true', depends_on: [first]}
   third: {type: task, machine: a, command: 'true', depends_on: [second]}`)
-	_, err := apply.Prepare(t.Context(), p.Store, apply.Options{Serial: 1})
+	_, err := apply.Prepare(t.Context(), p.Store, apply.Options{Serial: "1"})
 	if err == nil || !strings.Contains(err.Error(), "the steps on a, b depend on each other") {
 		t.Errorf("got %v", err)
 	}
@@ -130,7 +130,7 @@ func TestSecretsComeOnlyFromTheOptions(t *testing.T) {
 	p := newProject(t)
 	p.Load(`resources: {login: {type: task, command: "echo {{secrets.token}} | tee seen"}}`)
 	wantSteps(t, run(t, p, apply.Options{}), "login create failed")
-	wantSteps(t, run(t, p, apply.Options{Secrets: secret.Values{"TOKEN": "passed-in"}}), "login create done")
+	wantSteps(t, run(t, p, apply.Options{Secrets: secret.Given(map[string]string{"TOKEN": "passed-in"})}), "login create done")
 	wantFile(t, p, "seen", "passed-in\n")
 	p.Want("select trim(output, char(10)) from applies", "********")
 }

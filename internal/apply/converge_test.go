@@ -75,7 +75,7 @@ func TestAfterAGoodApplyASecondHasNothingToDo(t *testing.T) {
 			for range 4 {
 				p.Load(unrulyManifest(units))
 				p.Observe()
-				options := apply.Options{Serial: 2 * random.IntN(2)}
+				options := apply.Options{Serial: []string{"", "2"}[random.IntN(2)]}
 				if summary := run(t, p, options); summary.Outcome() != ledger.OutcomeOK {
 					t.Fatalf("%s: %+v\n%s", summary.Counts(), summary.Steps, unrulyManifest(units))
 				}

@@ -15,11 +15,13 @@ func (n *node) lineEdits() []resource.LineEdit {
 	drop := n.drop
 	switch n.action() {
 	case ledger.Create, ledger.Update:
-		edits = append(edits, resource.LineEdit{Spec: n.unit.Spec, Untouched: n.change(n.unit).Untouched})
+		edits = append(edits, resource.LineEdit{
+			Spec: n.unit.Spec, Untouched: n.change(n.unit).Untouched, HadSecret: n.recorded.ComparesSecrets(),
+		})
 	case ledger.Destroy:
 		edits = append(edits, resource.LineEdit{Spec: n.recorded, Removal: &n.removal.Removal})
 		drop = n.removal.Drop
-	case ledger.Forget, ledger.Check, ledger.Wait:
+	case ledger.Forget, ledger.Check, ledger.Wait, ledger.Before, ledger.After:
 		return nil
 	}
 	for _, removal := range drop.Removals {

@@ -14,10 +14,16 @@ import (
 	"github.com/state/state/internal/machine/transport"
 )
 
-const defaultTimeout = 30 * time.Minute
+const (
+	defaultTimeout = 30 * time.Minute
+	// maintenanceMargin is for the checks that follow a step, and for the rest of its batch.
+	maintenanceMargin = time.Hour
+)
 
 // stepName names a unit's steps on its host, across runs and renames.
-func (t *execution) stepName() string { return fmt.Sprint(t.storeID, "-", t.unit.Key) }
+func stepName(storeID string, u *ledger.Unit) string { return fmt.Sprint(storeID, "-", u.Key) }
+
+func (t *execution) stepName() string { return stepName(t.storeID, t.unit) }
 
 // ready blocks the step, with its record untouched, unless the machine answers and no earlier run is alive there.
 func (t *execution) ready(ctx context.Context, spec resource.Spec) bool {
@@ -30,9 +36,20 @@ func (t *execution) ready(ctx context.Context, spec resource.Spec) bool {
 	return failure == nil
 }
 
-// execute runs jobs on the host, between two transactions: that the step began, and how it ended.
+// execute runs jobs on the host.
 func (t *execution) execute(ctx context.Context, spec resource.Spec, jobs []job) error {
-	if !t.ready(ctx, spec) || !t.enterJournal(ctx) || !t.announceDebts(ctx) {
+	return t.perform(ctx, spec, func() ledger.Ending { return t.runGuarded(ctx, spec, jobs) })
+}
+
+// perform changes the host between two transactions: that the step began, and how it ended.
+func (t *execution) perform(ctx context.Context, spec resource.Spec, change func() ledger.Ending) error {
+	if !t.ready(ctx, spec) || !t.enterJournal(ctx) {
+		return t.storeContact(ctx)
+	}
+	if isDrained, err := t.drain(ctx); err != nil || !isDrained {
+		return err
+	}
+	if !t.announceDebts(ctx) {
 		return t.storeContact(ctx)
 	}
 	step, entries, err := t.begin(ctx)
@@ -42,7 +59,8 @@ func (t *execution) execute(ctx context.Context, spec resource.Spec, jobs []job)
 	if err := t.announce(ctx, entries); err != nil {
 		return t.finish(ctx, step, ledger.Ending{NeverRan: true, Detail: "nothing was run: " + err.Error()})
 	}
-	ending := t.runGuarded(ctx, spec, jobs)
+	t.lane.wasPatched = t.lane.wasPatched || spec.Upgrades() || spec.Reboots()
+	ending := change()
 	if ending.OK && t.action() != ledger.Destroy && spec.Checkable() {
 		ending.OK = false
 		t.checkAgain(ctx, &ending)
@@ -86,6 +104,12 @@ func (t *execution) begin(ctx context.Context) (step *ledger.Step, entries []jou
 	err = t.store.Write(ctx, func(tx *db.Tx) error {
 		step = ledger.BeginStep(tx, t.run, t.now, t.action())
 		step.MarkRunning(tx, t.timeout()+time.Minute)
+		if t.boot != "" {
+			ledger.NoteBoot(tx, t.now.Key, t.boot)
+		}
+		if t.boot != "" || t.lane.isDrained() {
+			t.unit.Host.BeginMaintenance(tx, t.timeout()+maintenanceMargin)
+		}
 		entries = t.ownEntries(tx, append(t.debtors.here, t.unit.ID)...)
 		if watchers := t.stage.watchers; watchers != nil {
 			ledger.RequireRecheck(tx, t.run, watchers.takeAbove(t.unit.Key))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/state/state/db"
@@ -49,11 +48,9 @@ func (p *phase) readFollowUps(tx *db.Tx, dependents []planner.Dependent, lanes *
 // follow queues a follow-up. With --serial a repair waits for its machine's batch, unless a step needs it now.
 func (r *runner) follow(n *node) {
 	f := n.followUp
-	n.unit = f.unit
+	n.becomeStep(f.unit, ledger.Check)
 	n.lane = f.lane
-	n.step = &planner.Step{ID: f.unit.ID, Action: ledger.Check}
-	n.result = Result{Phase: planner.Update, ID: f.unit.ID, Action: ledger.Check}
-	if r.options.Serial > 0 && f.mayRepair && !f.isAwaited {
+	if len(r.batches) > 1 && f.mayRepair && !f.isAwaited {
 		n.lane.enqueue(n)
 	} else {
 		n.lane.rechecks = append(n.lane.rechecks, n)
@@ -76,6 +73,9 @@ func (t *execution) checkFollowUp(ctx context.Context) (needsRepair bool, err er
 	needsRepair = u.Owes > 0
 	var judgement resource.Judgement
 	if u.Spec.Checkable() {
+		if t.followUp.mayRepair {
+			u.Lists = resource.RefreshLists
+		}
 		judgement = t.check(ctx)
 		if ctx.Err() != nil {
 			t.end(Blocked, "interrupted")
@@ -96,7 +96,7 @@ func (t *execution) checkFollowUp(ctx context.Context) (needsRepair bool, err er
 		t.step.Action = ledger.Update
 		t.result.Action = ledger.Update
 		return true, nil
-	case judgement.Verdict == resource.Fail && !u.LastFailed():
+	case judgement.Verdict == resource.Fail && !u.LastFailed() && !u.Manual:
 		t.warning = "it fails since this apply, and is outside its targets: " + judgement.Detail
 		fallthrough
 	default:
@@ -137,12 +137,6 @@ func (r *runner) followSSHD(ctx context.Context, s *stage) error {
 		}
 	}
 	return r.runStage(ctx, s)
-}
-
-// followUpBatches are for the machines that have no step of their own.
-func followUpBatches(lanes []*lane, size int) [][]*lane {
-	byName := func(a, b *lane) int { return strings.Compare(a.name, b.name) }
-	return slices.Collect(slices.Chunk(slices.SortedFunc(slices.Values(lanes), byName), size))
 }
 
 // checkAfterDestroy observes what depended on a destroy and was left standing.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -114,10 +113,12 @@ func (all *journals) open(
 		return err
 	}
 	var outdated []int64
+	var tasks []*ledger.Unit
 	err := all.store.Write(ctx, func(tx *db.Tx) error {
 		comparison := m.host.TakeIn(tx, all.journalSettings, journal.Log{Entries: entries})
 		outdated = comparison.Outdated()
 		entries = comparison.Merged(all.source)
+		tasks = m.host.TasksWithSecrets(tx)
 		m.host.MarkJournalSynced(tx) // if it can't be written, the next comparison marks it again
 		return nil
 	})
@@ -125,6 +126,7 @@ func (all *journals) open(
 		return err
 	}
 	all.note(m.host.Name, last, outdated)
+	ledger.AddFingerprints(tasks, entries, all.options.Secrets)
 	if err := j.Rewrite(ctx, entries.List()); err != nil {
 		return err
 	}
@@ -192,7 +194,7 @@ func (all *journals) syncDue(ctx context.Context) {
 	var visits errgroup.Group
 	visits.SetLimit(observers.Parallelism(all.options.Parallel))
 	for _, host := range hosts {
-		if machines := all.options.Plan.Machines; len(machines) > 0 && !slices.Contains(machines, host.Name) {
+		if !all.Plan.Admits(host.Name) {
 			continue
 		}
 		visits.Go(func() error {

@@ -27,6 +27,10 @@ type lane struct {
 	changes  []*node        // its updates, but for the checks
 	affects  map[int64]bool // the units that depend on those; nil until it is needed
 
+	arounds     []*around // the outermost first
+	hasRebooted bool
+	wasPatched  bool // by an upgrade or a reboot, so its facts are old
+
 	loginChanges []loginChange // to sshd's config in this run, in case a reload locks us out
 	changedSSHD  bool          // since the units that ask sshd were last checked
 }

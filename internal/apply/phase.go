@@ -42,6 +42,7 @@ type node struct {
 
 	gate      *ledger.Unit // a unit that order only passes through, if it is an assertion
 	followUp  *followUp    // or if it depends on a step, and is no assertion
+	around    *around      // or if it is one, whether or not its after is in the plan
 	isRecheck bool         // it isn't in the plan
 	changedAt time.Time    // when it, or the last step that it depends on, ran; zero if none has
 
@@ -126,7 +127,7 @@ func readPhase(tx *db.Tx, planned planner.Phase, operation string, lanes *laneSe
 
 func (p *phase) listChanges() {
 	for _, n := range p.steps {
-		if n.action() != ledger.Check {
+		if n.action() != ledger.Check && n.action() != ledger.After {
 			n.lane.changes = append(n.lane.changes, n)
 		}
 	}
@@ -149,7 +150,7 @@ func (p *phase) readSources(tx *db.Tx) {
 func (p *phase) readRemovals(tx *db.Tx) {
 	var units []*ledger.Unit
 	for _, n := range p.steps {
-		if p.destroys() || n.action() == ledger.Destroy {
+		if p.destroys() && n.action() != ledger.After || n.action() == ledger.Destroy {
 			units = append(units, n.unit)
 		}
 	}

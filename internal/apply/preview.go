@@ -71,7 +71,7 @@ func (n *node) previewScript() string {
 		change := n.change(n.unit)
 		change.Preview = true
 		job, _ = n.unit.Spec.ApplyJob(change)
-	case ledger.Forget, ledger.Check, ledger.Wait:
+	case ledger.Forget, ledger.Check, ledger.Wait, ledger.Before, ledger.After:
 	}
 	return job.Script
 }

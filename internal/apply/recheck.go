@@ -11,7 +11,6 @@ import (
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/machine/resource"
-	"github.com/state/state/planner"
 )
 
 // An assertion's last pass says nothing of what a step has changed since. So it is run again, although it isn't in
@@ -40,9 +39,7 @@ func (p *phase) readGates(tx *db.Tx) {
 
 // recheck makes a node the step that runs an assertion again, and queues it ahead of its machine's other steps.
 func (r *runner) recheck(n *node, u *ledger.Unit) {
-	n.unit = u
-	n.step = &planner.Step{ID: u.ID, Action: ledger.Check}
-	n.result = Result{Phase: planner.Update, ID: u.ID, Action: ledger.Check}
+	n.becomeStep(u, ledger.Check)
 	n.isRecheck = true
 	n.lane = r.lanes.of(u)
 	n.lane.rechecks = append(n.lane.rechecks, n)
@@ -129,8 +126,12 @@ func (t *execution) checkUntilSettled(ctx context.Context, changedAt time.Time) 
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		began := time.Now()
 		judgement := t.check(ctx)
-		_, unreachable := t.lane.host.Contact()
-		if judgement.Verdict == resource.Pass || !began.Before(deadline) || unreachable != nil || ctx.Err() != nil {
+		if judgement.Verdict == resource.Pass || !began.Before(deadline) || ctx.Err() != nil {
+			return judgement
+		}
+		if t.lane.host.IsLost() { // the change may have restarted it
+			t.lane.host.Reconnect()
+		} else if _, unreachable := t.lane.host.Contact(); unreachable != nil {
 			return judgement
 		}
 		select {

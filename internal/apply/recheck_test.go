@@ -2,11 +2,13 @@ package apply_test
 
 import (
 	"context"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/state/state/internal/apply"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
 	"github.com/state/state/planner"
 )
@@ -26,7 +28,7 @@ const healthy = `
 func rollOut(t *testing.T, p *fixture.Project, config, more string) *apply.Summary {
 	t.Helper()
 	p.Load(strings.Replace(webTier, "CONFIG", config, 1) + more)
-	return run(t, p, apply.Options{Serial: 1})
+	return run(t, p, apply.Options{Serial: "1"})
 }
 
 func TestARolloutStopsAtACheckThatPassedBefore(t *testing.T) {
@@ -128,7 +130,7 @@ func TestTryingAgainTakesABadChangeNoFurther(t *testing.T) {
 			p := newProject(t)
 			rollOut(t, p, "good", c.checks)
 			rollOut(t, p, "bad", c.checks)
-			again := run(t, p, apply.Options{Serial: 1, Plan: planner.Options{Targets: c.targets}})
+			again := run(t, p, apply.Options{Serial: "1", Plan: planner.Options{Targets: c.targets}})
 			if again.Outcome() == ledger.OutcomeOK {
 				t.Error("the second try went well")
 			}
@@ -151,7 +153,7 @@ func TestACheckThatAnInterruptedApplyLeftOutIsUnknownAndGuardsTheRest(t *testing
 	p.Load(strings.Replace(webTier, "CONFIG", "bad", 1) + healthy)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	work, err := apply.Prepare(ctx, p.Store, apply.Options{Serial: 1})
+	work, err := apply.Prepare(ctx, p.Store, apply.Options{Serial: "1"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -184,7 +186,7 @@ resources:
 	run(t, p, apply.Options{})
 
 	p.Load(strings.Replace(manifest, "WHERE", "all", 1))
-	run(t, p, apply.Options{Serial: 1})
+	run(t, p, apply.Options{Serial: "1"})
 	wantFile(t, p, "b.conf", "x")
 }
 
@@ -201,4 +203,34 @@ resources:
 	}
 	wantFile(t, p, "bad.site", "(missing)")
 	p.Want("select count(*) from problems", "0")
+}
+
+func TestACheckLogsInAgainUntilItHasSettled(t *testing.T) {
+	p := newProject(t)
+	p.Write("login", `if [ -e down ]; then echo >>refused; [ $(wc -l <refused) -lt 3 ] || mv down booted; exit 255; fi
+echo $$ >session; exec "$@"`)
+	p.Load(`
+machines: {web1: {exec: [sh, login]}}
+resources:
+  restart:
+    type: task
+    machine: web1
+    command: touch restarting
+    completion_check: 'test ! -e restarting || { mv restarting down; kill -9 $(cat session); }; test -e booted'
+    settle: 1m`)
+	wantSteps(t, run(t, p, apply.Options{}), "restart@web1 create done")
+	p.Want("select verdict from units", "pass")
+}
+
+func TestARebootRefusesThisMachineHoweverItIsReached(t *testing.T) {
+	for _, machine := range []string{"transport: local", "exec: [env]"} {
+		p := newProject(t)
+		// Were it not refused, these are what it would find.
+		for _, program := range []string{"systemctl", "reboot"} {
+			testbed.Write(t, p.Path("bin/"+program), "#!/bin/sh\necho running; exit 1", 0o755)
+		}
+		t.Setenv("PATH", p.Path("bin")+":"+os.Getenv("PATH"))
+		p.Load("machines: {here: {" + machine + "}}\nresources: {reboot: {type: reboot, machine: here}}")
+		wantDetail(t, run(t, p, apply.Options{Force: true}), "refused: state runs on this machine")
+	}
 }

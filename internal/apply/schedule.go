@@ -21,6 +21,7 @@ type runner struct {
 	idle        laneQueue
 	endings     chan ended
 	notices     chan string
+	befores     chan *node // which run within another step
 	running     int
 	connections *connections
 
@@ -51,6 +52,7 @@ func newRunner(ctx context.Context, w *Work, run int64, progress func(Result)) *
 		journals:    newJournals(ctx, w),
 		endings:     make(chan ended),
 		notices:     make(chan string),
+		befores:     make(chan *node),
 		connections: &connections{free: observers.Parallelism(w.options.Parallel)},
 		troubled:    map[string]*node{},
 		undestroyed: map[int64]*node{},
@@ -78,6 +80,9 @@ func (r *runner) runBatches(ctx context.Context) error {
 			l.open = true
 		}
 		if err := r.runBatch(ctx, lastUpdates); err != nil {
+			return err
+		}
+		if err := r.endBatch(ctx, batch); err != nil {
 			return err
 		}
 	}
@@ -123,6 +128,8 @@ func (r *runner) release(n *node) {
 	case n.step != nil:
 		n.lane.enqueue(n)
 		r.idle.push(n.lane)
+	case n.around != nil && n.around.isOwed:
+		r.queueAfter(n)
 	case n.followUp != nil && n.blocker == nil && !n.changedAt.IsZero():
 		r.follow(n)
 	case n.gate != nil && n.blocker == nil && !n.changedAt.IsZero():
@@ -238,6 +245,9 @@ func (r *runner) nextEnding() ended {
 		select {
 		case step := <-r.endings:
 			return step
+		case before := <-r.befores:
+			r.rechecks = append(r.rechecks, before)
+			r.progress(before.result)
 		case text := <-r.notices:
 			if r.options.Notice != nil {
 				r.options.Notice(text)
@@ -254,14 +264,14 @@ func (r *runner) holdBack(ctx context.Context, n *node) bool {
 	case n.step.BlockedBy != nil:
 		n.blockBehindHold(*n.step.BlockedBy)
 	case n.blocker != nil:
-		n.blockBehind(n.blocker, "waits on "+n.blocker.explain())
+		n.blockBehind(n.blocker, n.stillDrained()+"waits on "+n.blocker.explain())
 	case ctx.Err() != nil:
 		n.end(Blocked, "interrupted")
 	case n.isRecheck, n.followUp != nil && !n.followUp.mayRepair: // it only looks
 	case n.lane.barred != nil && n.changesHost():
 		n.blockBehind(n.lane.barred, *n.lane.barred.result.Detail)
 	case r.stopper != nil:
-		n.blockBehind(r.stopper, "--serial stopped at "+r.stopper.explain())
+		n.blockBehind(r.stopper, r.rolloutName()+" stopped at "+r.stopper.explain())
 	case p.destroys() && p.scope.OnlyOurs && r.troubleAt(n.unit) != nil:
 		trouble := r.troubleAt(n.unit)
 		n.blockBehind(trouble, "no clean-up on this machine after "+trouble.explain())
@@ -312,6 +322,9 @@ func (r *runner) settle(n *node) {
 	}
 	if n.action() == ledger.Check && n.followUp == nil {
 		r.lastCheck[n.unit.Key] = n
+	}
+	if n.around != nil {
+		n.around.wasTried = true
 	}
 	r.noteChange(n)
 	if !n.isSilent() {

@@ -1,41 +1,109 @@
 package apply
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// serialBatches puts machines in batches of at most size, each after those that it waits for.
-// Machines that wait for each other must share a batch.
-func serialBatches(phases []*phase, lanes []*lane, size int) ([][]*lane, error) {
-	var batches [][]*lane
-	var pending []*lane // applications, which join the batch of the first machine after them
-	room := 0
-	for _, group := range newLaneGraph(phases, lanes).groups(lanes) {
-		pending = append(pending, group...)
-		machines := machinesOf(group)
-		if len(machines) == 0 {
-			continue
+// A batcher puts machines in batches, each after those that it waits for.
+type batcher struct {
+	serial   string // empty where only the arounds make it a rollout: then the other machines take no room
+	sizes    batchSizes
+	machines int // that a percentage is of
+
+	batches [][]*lane
+	sized   int     // how many of the batches have machines
+	pending []*lane // which take no room, and join the batch of the first machine after them
+	room    int
+	mends   bool // the last batch is of machines that an earlier apply left drained
+}
+
+// makeBatches takes one drained machine at a time unless --serial says otherwise, since all at once are an outage.
+func (w *Work) makeBatches() (err error) {
+	b := &batcher{serial: w.options.Serial, sizes: batchSizes{{number: 1}}}
+	if b.serial != "" {
+		if b.sizes, err = parseSerial(b.serial); err != nil {
+			return err
 		}
-		if len(machines) > size {
-			return nil, fmt.Errorf("--serial %d is impossible: the steps on %s depend on each other, "+
-				"so these machines can't be done one after another; use --serial %d, or --machine",
-				size, strings.Join(machines, ", "), len(machines))
-		}
-		if len(machines) > room {
-			batches = append(batches, nil)
-			room = size
-		}
-		room -= len(machines)
-		last := len(batches) - 1
-		batches[last] = append(batches[last], pending...)
-		pending = nil
 	}
-	if pending != nil {
-		batches = append(batches, pending)
+	if !w.isRollout() {
+		w.batches = [][]*lane{w.lanes.all}
+		return nil
 	}
-	return batches, nil
+	withSteps := w.lanes.all[:w.lanesWithSteps]
+	b.machines = len(machinesOf(withSteps))
+	for _, group := range newLaneGraph(w.phases, withSteps).groups(withSteps, b.compare) {
+		if err := b.add(group); err != nil {
+			return err
+		}
+	}
+	b.endBatch()
+	for _, l := range slices.SortedFunc(slices.Values(w.lanes.all[w.lanesWithSteps:]), b.compare) {
+		_ = b.add([]*lane{l}) // it has only follow-ups, and one machine always fits
+	}
+	b.endBatch()
+	w.batches = b.batches
+	return nil
+}
+
+func (w *Work) isRollout() bool {
+	hasArounds := func(l *lane) bool { return len(l.arounds) > 0 }
+	first := slices.IndexFunc(w.lanes.all, hasArounds)
+	return w.options.Serial != "" || first >= 0 && slices.ContainsFunc(w.lanes.all[first+1:], hasArounds)
+}
+
+func (b *batcher) takesRoom(l *lane) bool {
+	return l.isMachine() && (b.serial != "" || len(l.arounds) > 0)
+}
+
+// compare puts the drained machines ahead of the others, so that a broken one stops the rollout before it takes more.
+func (b *batcher) compare(one, other *lane) int {
+	rank := func(l *lane) int {
+		switch {
+		case b.serial == "" && l.isMachine() && !b.takesRoom(l):
+			return 0
+		case l.isDrained():
+			return 1
+		}
+		return 2
+	}
+	return cmp.Or(rank(one)-rank(other), strings.Compare(one.name, other.name))
+}
+
+// add takes machines that wait for each other, and so must share a batch.
+func (b *batcher) add(group []*lane) error {
+	b.pending = append(b.pending, group...)
+	machines := machinesOf(slices.DeleteFunc(slices.Clone(group), func(l *lane) bool { return !b.takesRoom(l) }))
+	if len(machines) == 0 {
+		return nil
+	}
+	mends := slices.ContainsFunc(group, (*lane).isDrained)
+	if len(machines) > b.room || b.mends && !mends {
+		b.batches = append(b.batches, nil)
+		b.room = b.sizes.of(b.sized, b.machines)
+		b.sized++
+	}
+	if len(machines) > b.room && b.serial != "" {
+		return fmt.Errorf("--serial %s is impossible: the steps on %s depend on each other, "+
+			"so these machines can't be done one after another; use --serial %d, or --machine",
+			b.serial, strings.Join(machines, ", "), len(machines))
+	}
+	b.mends = mends
+	b.room -= len(machines)
+	last := len(b.batches) - 1
+	b.batches[last] = append(b.batches[last], b.pending...)
+	b.pending = nil
+	return nil
+}
+
+func (b *batcher) endBatch() {
+	if b.pending != nil {
+		b.batches = append(b.batches, b.pending)
+	}
+	b.pending = nil
+	b.room = 0
 }
 
 func machinesOf(lanes []*lane) []string {
@@ -49,124 +117,9 @@ func machinesOf(lanes []*lane) []string {
 	return names
 }
 
-// A vertex is a lane, or a unit that order passes through.
-type vertex struct {
-	lane       *lane
-	waitsFor   []*vertex
-	index, low int
-	onStack    bool
-}
-
-// A laneGraph says which lanes wait for which.
-type laneGraph struct {
-	byLane map[*lane]*vertex
-	byNode map[*node]*vertex
-}
-
-func newLaneGraph(phases []*phase, lanes []*lane) laneGraph {
-	g := laneGraph{map[*lane]*vertex{}, map[*node]*vertex{}}
-	for _, l := range lanes {
-		g.byLane[l] = &vertex{lane: l}
+func (w *Work) rolloutName() string {
+	if w.options.Serial == "" {
+		return "the rollout"
 	}
-	for _, p := range phases {
-		for _, n := range p.nodes {
-			then := g.vertexOf(n)
-			for _, first := range n.waitsFor {
-				then.waitsFor = append(then.waitsFor, g.vertexOf(first))
-			}
-		}
-	}
-	if last := len(phases) - 1; last > 0 && phases[last].destroys() {
-		g.cleanUpLast(phases[0], phases[last])
-	}
-	return g
-}
-
-func (g laneGraph) vertexOf(n *node) *vertex {
-	if n.lane != nil {
-		return g.byLane[n.lane]
-	}
-	if g.byNode[n] == nil {
-		g.byNode[n] = &vertex{}
-	}
-	return g.byNode[n]
-}
-
-// cleanUpLast is for a machine that has only ghosts left. It may be another's old name or address, and is cleaned
-// up after that one.
-func (g laneGraph) cleanUpLast(updates, cleanUp *phase) {
-	seen := map[*lane]bool{}
-	updatedAt := map[string][]*vertex{}
-	for _, n := range firstOfEachLane(updates.steps, seen) {
-		for _, place := range placesOf(n.unit) {
-			updatedAt[place] = append(updatedAt[place], g.vertexOf(n))
-		}
-	}
-	for _, n := range firstOfEachLane(cleanUp.steps, seen) {
-		onlyGhosts := g.vertexOf(n)
-		for _, place := range placesOf(n.unit) {
-			onlyGhosts.waitsFor = append(onlyGhosts.waitsFor, updatedAt[place]...)
-		}
-	}
-}
-
-// firstOfEachLane passes over the lanes that were seen, and adds to those.
-func firstOfEachLane(steps []*node, seen map[*lane]bool) []*node {
-	var firsts []*node
-	for _, n := range steps {
-		if !seen[n.lane] {
-			seen[n.lane] = true
-			firsts = append(firsts, n)
-		}
-	}
-	return firsts
-}
-
-// groups returns the lanes that wait for each other, each group after all that it waits for.
-// Lanes are tried in order of name.
-func (g laneGraph) groups(lanes []*lane) [][]*lane {
-	var search tarjan
-	byName := func(a, b *lane) int { return strings.Compare(a.name, b.name) }
-	for _, l := range slices.SortedFunc(slices.Values(lanes), byName) {
-		if v := g.byLane[l]; v.index == 0 {
-			search.visit(v)
-		}
-	}
-	return search.groups
-}
-
-// tarjan is that algorithm for strongly connected components.
-type tarjan struct {
-	stack   []*vertex
-	visited int
-	groups  [][]*lane
-}
-
-func (t *tarjan) visit(v *vertex) {
-	t.visited++
-	v.index = t.visited
-	v.low = t.visited
-	v.onStack = true
-	start := len(t.stack)
-	t.stack = append(t.stack, v)
-	for _, next := range v.waitsFor {
-		if next.index == 0 {
-			t.visit(next)
-		}
-		if next.onStack {
-			v.low = min(v.low, next.low)
-		}
-	}
-	if v.low < v.index {
-		return
-	}
-	var group []*lane
-	for _, member := range t.stack[start:] {
-		member.onStack = false
-		if member.lane != nil {
-			group = append(group, member.lane)
-		}
-	}
-	t.stack = t.stack[:start]
-	t.groups = append(t.groups, group)
+	return "--serial"
 }

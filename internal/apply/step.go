@@ -21,6 +21,7 @@ type execution struct {
 	*node
 	run     int64
 	notices chan<- string
+	befores chan<- *node
 
 	journals    *journals // nil for a project that keeps none
 	connections *connections
@@ -29,14 +30,16 @@ type execution struct {
 
 	// now is the unit as it was planned, with its record as it is now.
 	now       *ledger.Unit
-	isInPlace bool // its check passes, and that is enough for all but what its edit drops
-	reloaded  bool // a load has changed or removed what was planned
+	isInPlace bool   // its check passes, and that is enough for all but what its edit drops
+	boot      string // that its reboot is to end
+	reloaded  bool   // a load has changed or removed what was planned
 }
 
 func (r *runner) runStep(ctx context.Context, n *node) error {
 	p := n.stage.phase
 	t := &execution{Work: r.Work, node: n, run: r.run, notices: r.notices, journals: r.journals}
 	t.connections = r.connections
+	t.befores = r.befores
 	if isHeld, err := t.passOverIfHeld(ctx); err != nil || isHeld {
 		return err
 	}
@@ -59,6 +62,8 @@ func (r *runner) runStep(ctx context.Context, n *node) error {
 	switch {
 	case err != nil:
 		return err
+	case t.action() == ledger.After:
+		return t.after(ctx)
 	case p.destroys():
 		return t.remove(ctx)
 	case t.now.Spec.Unsupported != "":
@@ -145,6 +150,9 @@ func (t *execution) update(ctx context.Context) error {
 	if err != nil {
 		return t.refuse(ctx, err.Error())
 	}
+	if u.Spec.Reboots() {
+		return t.reboot(ctx, jobs[0])
+	}
 	return t.execute(ctx, u.Spec, jobs)
 }
 
@@ -168,11 +176,16 @@ func (t *execution) isForced() bool { return t.options.Force || t.Plan.Operation
 // precheck runs the step's check, where that could spare it or tell whose its work is.
 func (t *execution) precheck(ctx context.Context) (needsRun bool, err error) {
 	u := t.now
+	if t.followUp == nil { // that has just done so
+		u.Lists = resource.RefreshLists
+	}
 	forced := t.isForced() && !t.survived && t.followUp == nil
 	switch {
 	case !u.Spec.Checkable():
 	case u.Spec.Assertion() || !forced:
 		return t.checkFirst(ctx)
+	case u.Spec.Upgrades(): // for its lists
+		t.check(ctx)
 	case u.Spec.UndoneByUser(): // running again what was done before us must not make it ours to undo
 		u.SeenDone = t.check(ctx).Verdict == resource.Pass
 	}
@@ -210,14 +223,17 @@ func (t *execution) check(ctx context.Context) resource.Judgement {
 			return resource.Judgement{Verdict: resource.Unknown, Detail: t.oneLine(err.Error())}
 		}
 	}
-	return host.Check(ctx, t.store, t.lane.host, []*ledger.Unit{t.now}, t.options.Secrets)[0]
+	judgement := host.Check(ctx, t.store, t.lane.host, []*ledger.Unit{t.now}, t.options.Secrets)[0]
+	t.now.Lists = "" // once is enough
+	return judgement
 }
 
 // checkFirst ends the step unless its command has to run.
 func (t *execution) checkFirst(ctx context.Context) (needsRun bool, err error) {
 	u := t.now
 	var changedAt time.Time
-	if u.Spec.Assertion() { // any other step mends what it finds
+	isAside := t.Plan.LeavesAside(u.Key)
+	if u.Spec.Assertion() && !isAside { // any other step mends what it finds
 		changedAt = t.changedAt
 	}
 	judgement := t.checkUntilSettled(ctx, changedAt)
@@ -232,6 +248,8 @@ func (t *execution) checkFirst(ctx context.Context) (needsRun bool, err error) {
 	switch {
 	case err != nil:
 		return false, err
+	case isAside && !passed:
+		t.end(Skipped, "it is manual, and has work pending: "+judgement.Detail)
 	case judgement.Verdict == resource.Unknown: // waiting is better than redoing a migration because a host blinked
 		t.endUnseen("could not check: " + judgement.Detail)
 	case passed && t.isRecheck:

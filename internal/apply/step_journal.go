@@ -16,7 +16,7 @@ import (
 // changesHost is false of the steps that need no lock, and so also work where the machine is gone or read-only.
 func (n *node) changesHost() bool {
 	action := n.action()
-	return action == ledger.Create || action == ledger.Update || action == ledger.Destroy
+	return action != ledger.Check && action != ledger.Forget && action != ledger.Wait
 }
 
 // enterJournal blocks the step, with its record untouched, unless it has its machine's lock or needs none.
@@ -168,6 +168,7 @@ func (t *execution) appendEnd(ctx context.Context) {
 		return
 	}
 	ctx = context.WithoutCancel(ctx)
+	t.addFingerprint()
 	var err error
 	switch {
 	case t.lane.journal.IsHeld():
@@ -182,4 +183,18 @@ func (t *execution) appendEnd(ctx context.Context) {
 	if err != nil && t.result.Outcome == Done && t.changesHost() {
 		t.end(Failed, t.oneLine("it ran, and the journal has yet to say so: "+err.Error()))
 	}
+}
+
+// addFingerprint gives the entry of a task that has run, which is the last, that of its secrets.
+func (t *execution) addFingerprint() {
+	names := t.now.Spec.RerunSecrets()
+	if len(names) == 0 || t.result.Outcome != Done || t.action() == ledger.Destroy {
+		return
+	}
+	own := &t.endEntries[len(t.endEntries)-1]
+	own.Secrets, _ = t.options.Secrets.Fingerprint(names) // the step has read them
+	m := t.journals.of(t.unit.Host)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.entries.Add(*own) // so that its later entries keep it
 }

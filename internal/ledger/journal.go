@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/state/state/db"
@@ -119,13 +120,14 @@ type journalled struct {
 	Condition            Condition
 	Wanted               Hashes
 	Record               Record
-	Debt                 string
+	Debt, Boot           string
 	Owes                 bool
 	Claims               []journal.Claim
 }
 
 const journalledSQL = `
-	SELECT i.key, i.host, i.id, i.assertion, i.checkable, s.condition, s.debt, s.owes > 0 AS owes,
+	SELECT i.key, i.host, i.id, i.assertion OR i.type = 'around' AS assertion, i.checkable,
+	       s.condition, s.debt, s.boot, s.owes > 0 AS owes,
 	       s.wanted_spec AS "wanted.spec", s.wanted_triggers AS "wanted.triggers",
 	       s.recorded_spec AS "record.spec", s.recorded_triggers AS "record.triggers",
 	       s.origin AS "record.origin", s.applied_at AS "record.applied_at", s.failed AS "record.failed",
@@ -134,14 +136,15 @@ const journalledSQL = `
 	        FROM claim WHERE instance = i.key) AS claims
 	FROM instance i CROSS JOIN state s ON s.instance = i.key`
 
-// entry has only the debt of an assertion, since a journal is about what state changes.
+// entry has only the debt of an assertion or an around, since a journal is about what state changes.
 func (u journalled) entry(path string) journal.Entry {
 	e := journal.Entry{Path: path, Debt: u.Debt, Owes: u.Owes}
 	if u.Assertion || !u.Record.Exists() {
 		return e
 	}
 	e.Spec = realHash(u.Record.Spec)
-	e.Triggers = u.Record.Triggers
+	e.Triggers = strings.TrimPrefix(u.Record.Triggers, rotatedMark)
+	e.Boot = u.Boot
 	e.Origin = string(u.Record.Origin)
 	e.AppliedAt = u.Record.AppliedAt
 	e.Failed = u.Record.Failed
@@ -170,6 +173,9 @@ func (h *Host) issue(tx *db.Tx, u journalled, e, before journal.Entry, source jo
 		e.Source = before.Source
 	default:
 		e.Source = source
+	}
+	if e.Spec != "" && e.AppliedAt == before.AppliedAt {
+		e.Secrets = before.Secrets
 	}
 	e.Serial = max(time.Now().UnixMicro(), before.Serial+1)
 	e.Serial = h.setMark(tx, e)

@@ -76,6 +76,7 @@ func (u journalled) takeRecord(tx *db.Tx, e journal.Entry) {
 		writeRecord(tx, u.Key, record)
 		VoidVerdict(tx, u.Key, newRecord)
 	}
+	NoteBoot(tx, u.Key, e.Boot)
 	if e.Failed {
 		StoreFailure(tx, u.Key, "its last step, in another apply, failed or was cut off")
 	} else {

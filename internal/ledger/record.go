@@ -50,7 +50,7 @@ func dropRecord(tx *db.Tx, key int64) {
 
 const oweRun = `
 	UPDATE state SET owes = owes + 1, owed_at = iif(owes, owed_at, ?2), version = version + 1,
-	       debt = lower(hex(randomblob(8)))
+	       debt = lower(hex(randomblob(8))), boot = NULL
 	WHERE rollout IS NULL AND `
 
 // triggeredSQL gives the units that list one (?1) in their triggers, themselves or through a junction.

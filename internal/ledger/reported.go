@@ -26,8 +26,12 @@ func StoreOutcome(
 	run.Outcome = OutcomeOK
 	run.end(tx)
 	for _, u := range inDependencyOrder(tx, UnitsByKey(tx, Beneath(tx, named))) {
+		isNamed := namesExactly(targets, u.ID)
+		if u.Spec.Around() != nil && !isNamed { // no other tool's run returns a machine to its pool
+			continue
+		}
 		if err := u.admits(outcome); err != nil {
-			if namesExactly(targets, u.ID) {
+			if isNamed {
 				return nil, err
 			}
 			continue // a glob or a composite only happened to cover it
@@ -49,6 +53,8 @@ func (u *Unit) admits(outcome Reported) error {
 	switch {
 	case u.Condition == Ghost && outcome != ReportedDestroyed:
 		return refusal.Invalid.Errorf("%s is no longer in the manifest, so it can only be recorded as destroyed", u.ID)
+	case u.Spec.Around() != nil && outcome == ReportedFailed:
+		return refusal.Invalid.Errorf("%s is an around, which can't be recorded as failed", u.ID)
 	case u.Condition != Ghost && u.Host == nil:
 		return refusal.Invalid.Errorf("%s is an application, whose condition comes only from `state observe cd`", u.ID)
 	}
@@ -56,6 +62,11 @@ func (u *Unit) admits(outcome Reported) error {
 }
 
 func (u *Unit) storeOutcome(tx *db.Tx, outcome Reported) {
+	if u.Spec.Around() != nil && u.Condition != Ghost { // someone has run its after by hand
+		settleDebts(tx, u.Key)
+		forgetFailure(tx, u.Key)
+		return
+	}
 	switch outcome {
 	case ReportedDeployed:
 		u.claimReported(tx, outcome)

@@ -141,6 +141,9 @@ func closeAbandonedRuns(tx *db.Tx, store *db.Store) {
 		}
 		run := Run{ID: unfinished.Key, Outcome: OutcomeFailed, Detail: detail}
 		run.end(tx)
+		if unfinished.Kind == "apply" {
+			EndMaintenance(tx)
+		}
 		tx.Exec(`
 			UPDATE state SET running_until = NULL
 			WHERE running_until IS NOT NULL AND instance IN (
@@ -152,8 +155,11 @@ func closeAbandonedRuns(tx *db.Tx, store *db.Store) {
 	}
 }
 
-// AnyStepRunsSQL has a row while a step is shown as running.
-const AnyStepRunsSQL = `SELECT 1 FROM state WHERE running_until IS NOT NULL LIMIT 1`
+// AnyStepRunsSQL has a row while a step is shown as running, or a machine as in maintenance.
+const AnyStepRunsSQL = `
+	SELECT 1 FROM state WHERE running_until IS NOT NULL
+	UNION ALL SELECT 1 FROM host WHERE maintenance_until IS NOT NULL
+	LIMIT 1`
 
 // FailDeadSteps is for one who is about to read. It shows as failed the steps of an apply that has died, if it may
 // write the store; otherwise they are once their time is up.

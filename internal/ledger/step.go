@@ -83,7 +83,9 @@ func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 		trigger(tx, u.Key)
 	case Forget:
 		markJournalDue(tx, u.Host, u.ID)
-	case Check:
+	case Before:
+		Owe(tx, []*Unit{u})
+	case Check, After:
 	}
 	step.key = db.One[int64](tx.Query(
 		`INSERT INTO step (run, id, machine, action, started_at) VALUES (?, ?, ?, ?, ?) RETURNING key`,
@@ -162,6 +164,7 @@ func (s *Step) Finish(tx *db.Tx, ending Ending) {
 	}
 	if ending.Check.Verdict != "" && !reloaded {
 		writeVerdict(tx, s.run, u, ending.Check, 1)
+		u.keepOffenders(tx, ending.Check)
 	}
 	if now.Condition == Ghost && (s.action == Create || s.action == Update) {
 		noteLateGhost(tx, u)
@@ -180,6 +183,11 @@ func (s *Step) recordSuccess(tx *db.Tx, now *Unit) {
 	u := s.unit
 	switch s.action {
 	case Wait: // only an observation moves an application's record
+	case Before:
+		forgetFailure(tx, u.Key)
+	case After:
+		settleDebts(tx, u.Key)
+		forgetFailure(tx, u.Key)
 	case Destroy, Forget:
 		if u.Host != nil || now.Condition == Ghost {
 			dropRecord(tx, u.Key)
@@ -199,6 +207,9 @@ func (s *Step) recordWanted(tx *db.Tx, record Record) {
 	forgetFailure(tx, u.Key)
 	writeRecord(tx, u.Key, record)
 	u.settleClaims(tx)
+	if u.Spec.Reboots() {
+		NoteBoot(tx, u.Key, "")
+	}
 	if !u.Spec.Assertion() { // its step has ended with a check
 		endRecheck(tx, u)
 	}
@@ -211,6 +222,9 @@ func (s *Step) recordFailure(tx *db.Tx, now *Unit, why string) {
 	origin := Applied
 	switch s.action {
 	case Wait:
+		return
+	case Before, After:
+		StoreFailure(tx, u.Key, u.Machine+" is still drained, since its "+string(s.action)+" failed: "+why)
 		return
 	case Check:
 		origin = Observed

@@ -79,15 +79,8 @@ func Beneath(tx *db.Tx, keys []int64) []int64 {
 	return found
 }
 
-// CheckBoundary refuses a machine or a tag that nothing has, since a typo would select nothing in silence.
-func CheckBoundary(tx *db.Tx, machines, tags []string) error {
-	const machineExists = `SELECT 1 FROM host WHERE name = ?1 UNION ALL SELECT 1 FROM instance WHERE machine = ?1`
-	for _, name := range machines {
-		if !tx.Query(machineExists, name).Exists() {
-			known := db.All[string](tx.Query(`SELECT name FROM host`))
-			return refusal.Invalid.Errorf("there is no machine %q%s", name, suggest.Hint(name, known))
-		}
-	}
+// CheckTags refuses a tag that nothing has, since a typo would select nothing in silence.
+func CheckTags(tx *db.Tx, tags []string) error {
 	for _, tag := range tags {
 		if !tx.Query(`SELECT 1 FROM instance, json_each(tags) WHERE tags <> '[]' AND value = ?`, tag).Exists() {
 			known := db.All[string](tx.Query(`SELECT DISTINCT value FROM instance, json_each(tags)`))

@@ -30,12 +30,16 @@ type Unit struct {
 	Settle       *time.Duration // nil unless the manifest gives it
 	Ignored      resource.Ignored
 	KeepDiffs    bool
+	Manual       bool
+	Boot         string // see NoteBoot
 
 	DestroyCommand string // a task's, as the manifest last had it
 	Renamed        bool   // it is the ghost of a task whose command came back under another name
 
 	// SeenDone is set by an apply whose check passed just before its step.
 	SeenDone bool
+	// Lists is set by an apply whose check is to read the repositories anew.
+	Lists resource.Lists
 
 	version int64
 	last    lastVerdict
@@ -71,6 +75,7 @@ type unitRow struct {
 	HostKey   int64
 	TimeoutMS int64
 	SettleMS  *int64
+	Latest    bool
 	Version   int64
 	Last      lastVerdict
 	Stored    storedSpec
@@ -88,6 +93,9 @@ func UnitsByKey(tx *db.Tx, keys []int64) []*Unit {
 		u.Host = hosts.get(tx, row.HostKey)
 		u.Spec = specs.get(tx, u.Wanted.Spec, row.Stored)
 		u.Spec.Unsupported = cmp.Or(row.Unsupported, u.Spec.Unsupported)
+		if row.Latest {
+			u.Spec = u.Spec.WithLatest()
+		}
 		u.Timeout = time.Duration(row.TimeoutMS) * time.Millisecond
 		if row.SettleMS != nil {
 			u.Settle = new(time.Duration(*row.SettleMS) * time.Millisecond)

@@ -23,9 +23,7 @@ func StoreVerdicts(tx *db.Tx, run int64, units []*Unit, judgements []resource.Ju
 		} else {
 			writeVerdict(tx, run, u, judgement, 1)
 		}
-		if u.Spec.Query() != nil && judgement.Verdict != resource.Unknown {
-			storeOffenders(tx, u.Key, judgement.Offenders)
-		}
+		u.keepOffenders(tx, judgement)
 		switch judgement.Verdict {
 		case resource.Pass:
 			endRecheck(tx, u)
@@ -71,6 +69,12 @@ func markDrift(tx *db.Tx, u *Unit) {
 	if record.Spec == u.Wanted.Spec && !record.Drifted && !record.Failed {
 		record.Drifted = true
 		writeRecord(tx, u.Key, record)
+	}
+}
+
+func (u *Unit) keepOffenders(tx *db.Tx, j resource.Judgement) {
+	if (u.Spec.Query() != nil || u.Spec.Upgrades()) && j.Verdict != resource.Unknown {
+		storeOffenders(tx, u.Key, j.Offenders)
 	}
 }
 

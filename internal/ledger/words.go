@@ -37,6 +37,9 @@ const (
 	Forget  Action = "forget"
 	Check   Action = "check"
 	Wait    Action = "wait"
+	// Before and After are an around's. Only an after that is owed is ever in a plan.
+	Before Action = "before"
+	After  Action = "after"
 )
 
 // A Reported is an outcome that another tool brought about.

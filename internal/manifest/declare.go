@@ -18,6 +18,7 @@ type commonKeys struct {
 	Machine       []word         `json:"machine" doc:"A name, a glob, role:NAME or all, or a list of those, in which & and ! narrow; by default its composite's, else localhost."`
 	When          yamldoc.Value  `json:"when" doc:"A Jinja expression. Where it is false there is no unit."`
 	Assert        *bool          `json:"assert" doc:"Only check it: it is never applied or destroyed."`
+	Manual        *bool          `json:"manual" doc:"It is in a plan only when it, a manual composite above it, or a tag of its is named."`
 	DependsOn     []word         `json:"depends_on" doc:"Resources that come first."`
 	Triggers      []word         `json:"triggers" doc:"Dependencies after whose change or run this one runs again."`
 	RestartOn     []word         `json:"restart_on" doc:"Another spelling of triggers."`
@@ -82,7 +83,8 @@ func (r *reader) typeOf(e yamldoc.Entry, keys []yamldoc.Entry, sc scope) string 
 }
 
 func isKnownType(name string) bool {
-	return name == Composite || name == recipeType || resource.New(name) != nil || slices.Contains(forjarTypes, name)
+	isResource := resource.New(name) != nil && name != resource.AroundType
+	return name == Composite || name == recipeType || isResource || slices.Contains(forjarTypes, name)
 }
 
 // declareResources makes the units of each top-level resource in turn.
@@ -213,6 +215,8 @@ func (r *reader) declare(d *declaration, e yamldoc.Entry, keys []yamldoc.Entry, 
 		d.keys = nil
 		r.declareAll(children, d, inner)
 		d.end = len(r.declarations)
+		r.declareAround(d, keys)
+		d.end = len(r.declarations)
 		return
 	}
 	r.narrow(d)
@@ -230,6 +234,7 @@ func (d *declaration) inherit(common *commonKeys) {
 	d.options.Timeout = cmp.Or(common.Timeout, d.options.Timeout)
 	d.options.Settle = cmp.Or(common.Settle, d.options.Settle)
 	d.options.KeepDiffs = *cmp.Or(common.KeepDiffs, &d.options.KeepDiffs)
+	d.options.Manual = *cmp.Or(common.Manual, &d.options.Manual)
 	d.options.Description = freeText(common.Description)
 	if common.ResourceGroup != "" {
 		common.Tags = append(common.Tags, common.ResourceGroup)

@@ -25,7 +25,7 @@ var (
 
 // A file that a program has written lists all of these, whatever the resource's type.
 var (
-	forjarTopKeys      = strings.Fields(`secrets environments dist`)
+	forjarTopKeys      = strings.Fields(`environments dist`)
 	forjarMachineKeys  = strings.Fields(`cost pepita allowed_operators`)
 	forjarResourceKeys = strings.Fields(`
 		action ambient_inputs asset_pattern binary build_machine cache cache_dir checksum chroot_dir command

@@ -8,6 +8,7 @@ import (
 	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest/yamldoc"
+	"github.com/state/state/internal/secret"
 )
 
 // Composite is the type of an instance that only groups others.
@@ -24,6 +25,7 @@ type Manifest struct {
 	Clusters  []Cluster
 	Facts     *Facts   // nil without that key
 	Journal   *Journal // nil where it is turned off
+	Secrets   map[string]secret.Source
 	Receivers []Receiver
 	Heartbeat *Receiver  // has only a webhook; nil without that key
 	Instances []Instance // a composite comes before what is beneath it, and junctions come last
@@ -76,6 +78,8 @@ type Options struct {
 	Destroy        string
 	PreventDestroy bool
 	KeepDiffs      bool
+	Manual         bool
+	Latest         bool // a package's version
 	IgnoreDrift    []string
 }
 

@@ -137,7 +137,7 @@ func (r *reader) readAppFilters(keys receiverKeys, at yamldoc.Place, c *Receiver
 // NameMatches reports whether a filter is the name, or a glob of it. Here * also matches a slash, as in an ARN.
 func NameMatches(filter, name string) bool {
 	withoutSlashes := strings.NewReplacer("/", "\x00")
-	return filter == name || matches(withoutSlashes.Replace(filter), withoutSlashes.Replace(name))
+	return filter == name || selector.MatchesGlob(withoutSlashes.Replace(filter), withoutSlashes.Replace(name))
 }
 
 // readHeartbeat never quotes the value, since a load's error is stored.

@@ -12,11 +12,13 @@ const recipeType = "recipe"
 
 type compositeKeys struct {
 	Resources yamldoc.Value `json:"resources" doc:"What it holds, by name."`
+	Around    yamldoc.Value `json:"around" doc:"Commands that run before it changes a machine and after, as to drain a balancer."`
 }
 
 type recipeUseKeys struct {
 	Recipe string        `json:"recipe" is:"required" doc:"Names recipes/NAME.yaml, beside the manifest."`
 	Inputs yamldoc.Value `json:"inputs" doc:"Values for its inputs."`
+	Around yamldoc.Value `json:"around" doc:"Commands that run before it changes a machine and after, as to drain a balancer."`
 }
 
 type recipeFileKeys struct {

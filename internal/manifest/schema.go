@@ -8,6 +8,7 @@ import (
 
 	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/manifest/yamldoc"
+	"github.com/state/state/internal/secret"
 )
 
 // A schema is as much of JSON Schema (draft 7) as the manifest needs.
@@ -45,6 +46,7 @@ func manifestSchema() *schema {
 		"params":    namedEach(nil),
 		"roles":     namedEach(objectSchema(&roleKeys{}, nil)),
 		"machines":  namedEach(objectSchema(&machineKeys{}, map[string]*schema{"container": container})),
+		"secrets":   namedEach(objectSchema(&secret.Source{}, nil)),
 		"clusters":  namedEach(objectSchema(&Cluster{}, nil)),
 		"facts":     {AnyOf: []*schema{objectSchema(&factsKeys{}, nil), {Type: []string{"boolean"}}}},
 		"journal":   {Type: []string{"boolean", "string"}},
@@ -79,8 +81,9 @@ func resourceSchema() *schema {
 	for _, name := range resource.Types() {
 		addType(name, objectSchema(resource.New(name), nil))
 	}
-	addType(Composite, objectSchema(&compositeKeys{}, map[string]*schema{"resources": resourcesByName()}))
-	addType(recipeType, objectSchema(&recipeUseKeys{}, nil))
+	nested := map[string]*schema{"resources": resourcesByName(), "around": objectSchema(&resource.Around{}, nil)}
+	addType(Composite, objectSchema(&compositeKeys{}, nested))
+	addType(recipeType, objectSchema(&recipeUseKeys{}, nested))
 	return common
 }
 

@@ -18,6 +18,7 @@ type topKeys struct {
 	Roles       yamldoc.Value `json:"roles" doc:"Params for the machines of each role."`
 	Inventory   yamldoc.Value `json:"inventory" doc:"An Ansible inventory, or a file with the JSON of ansible-inventory --list."`
 	Clusters    yamldoc.Value `json:"clusters" doc:"Clusters, by name."`
+	Secrets     yamldoc.Value `json:"secrets" doc:"Where each secret comes from, unless the environment has it."`
 	Facts       yamldoc.Value `json:"facts" doc:"Gather facts from the machines; {} takes the defaults."`
 	Resources   yamldoc.Value `json:"resources" doc:"Resources, by name."`
 	Checks      yamldoc.Value `json:"checks" doc:"Assertions, by name."`
@@ -37,7 +38,7 @@ const cutShortAdvice = "is the file cut short? If there are really none, write r
 // topLevel is the manifest and its includes, merged.
 type topLevel struct {
 	machines, clusters, resources, checks []yamldoc.Entry
-	roles                                 []yamldoc.Entry
+	roles, secrets                        []yamldoc.Entry
 	wholes                                []yamldoc.Entry // of wholeKeys
 	inventories, moves, receivers         []yamldoc.Value
 	hasFleet                              bool // it has machines or an inventory, if only empty ones
@@ -51,7 +52,7 @@ func (t *topLevel) whole(key string) []yamldoc.Entry {
 type merger struct {
 	*reader
 	params, machines, clusters, resources, checks yamldoc.EntrySet
-	roles                                         yamldoc.EntrySet
+	roles, secrets                                yamldoc.EntrySet
 	wholes                                        yamldoc.EntrySet
 	top                                           topLevel
 	merged                                        map[string]bool
@@ -73,6 +74,7 @@ func (r *reader) readTop(path string, root yamldoc.Value) *topLevel {
 	r.topParams = m.params.Entries
 	r.readParamFiles(m.paramFiles)
 	m.top.roles = m.roles.Entries
+	m.top.secrets = m.secrets.Entries
 	m.top.machines = m.machines.Entries
 	m.top.clusters = m.clusters.Entries
 	m.top.resources = m.resources.Entries
@@ -101,6 +103,7 @@ func (m *merger) merge(root yamldoc.Value, chain []string) topKeys {
 	m.mergeSection(&m.params, "param", keys.Params)
 	m.mergeSection(&m.machines, "machine", keys.Machines)
 	m.mergeSection(&m.roles, "role", keys.Roles)
+	m.mergeSection(&m.secrets, "secret", keys.Secrets)
 	m.mergeSection(&m.clusters, "cluster", keys.Clusters)
 	m.mergeSection(&m.resources, "resource", keys.Resources)
 	if len(m.resources.Entries) > maxUnits { // before any more includes are parsed

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/resource"
 )
 
 const maxCyclesReported = 10
@@ -149,7 +150,10 @@ func (w *triggerWalk) hashThroughJunctions(triggers []int32) string {
 func (w *triggerWalk) hashAll(units []int32) string {
 	hashes := make([]string, len(units))
 	for i, unit := range units {
-		hashes[i] = w.inputHashes[unit]
+		// Only the run of one of these triggers anything, since a plan may well leave its edit unapplied.
+		if in := &w.Instances[unit]; !in.Manual && in.Type != resource.AroundType {
+			hashes[i] = w.inputHashes[unit]
+		}
 	}
 	slices.Sort(hashes)
 	return hashHex([]byte(strings.Join(hashes, "")))

@@ -34,14 +34,14 @@ func (r *reader) addOnEachMachine(d *declaration, instance Instance) {
 	if len(d.machines) == 0 && d.candidates == nil { // that is an error already, and its other keys may hold more
 		anyMachine := &Machine{Name: "x", Hostname: "x", Arch: "x", Endpoint: transport.Endpoint{Addr: "x", User: "x"}}
 		r.values[anyMachine] = &machineValues{host: &host{}}
-		r.makeSpec(d, anyMachine, &used)
+		r.makeSpec(d, anyMachine, &used, &Instance{})
 	}
 	var needs factNeeds
 	for _, machine := range d.machines {
 		isUndecided := r.facts.undecided[placement{d, machine}] != ""
 		if used.machine || isUndecided { // otherwise every machine shares the first one's spec
 			used = usage{machine: isUndecided}
-			instance.Spec, instance.Destroy, needs = r.makeSpec(d, machine, &used)
+			needs = r.makeSpec(d, machine, &used, &instance)
 		}
 		r.noteChangedFacts(placement{d, machine}, needs)
 		if machine != nil { // an application has none
@@ -52,29 +52,33 @@ func (r *reader) addOnEachMachine(d *declaration, instance Instance) {
 	}
 }
 
-func (r *reader) makeSpec(d *declaration, machine *Machine, used *usage) (_ *Spec, destroy string, needs factNeeds) {
+// makeSpec gives a unit its spec, and those of its keys that are no part of that.
+func (r *reader) makeSpec(d *declaration, machine *Machine, used *usage, unit *Instance) (needs factNeeds) {
 	spec := resource.Spec{Type: d.typeName, Sudo: d.sudo, Unsupported: d.unsupported, Fields: resource.New(d.typeName)}
 	if spec.Fields != nil {
 		sc := d.scope
 		sc.machine = machine
 		sc.usage = used
-		needs = r.watchingFacts(sc, func() { destroy = r.readFields(d, &spec, sc) })
+		needs = r.watchingFacts(sc, func() { unit.Destroy = r.readFields(d, &spec, sc) })
 	}
+	unit.Latest = spec.TakeLatest()
 	spec.Unsupported = cmp.Or(d.unsupported, r.facts.undecided[placement{d, machine}], needs.awaited, spec.Unsupported)
 	if d.asserts {
-		destroy = ""
+		unit.Destroy = ""
 		if !spec.MakeAssertion() {
 			r.Errorf(d.at, "%s is an assertion, and has nothing to check: give it a completion_check", d.path)
 		}
 	}
 	hash := hashHex(spec.Canonical())
 	if spec.Unsupported != "" { // the reason isn't hashed, and can differ
-		return &Spec{Spec: spec, Hash: hashHex([]byte(hash + spec.Unsupported))}, destroy, needs
+		unit.Spec = &Spec{Spec: spec, Hash: hashHex([]byte(hash + spec.Unsupported))}
+		return needs
 	}
 	if r.specs[hash] == nil {
 		r.specs[hash] = &Spec{Spec: spec, Hash: hash}
 	}
-	return r.specs[hash], destroy, needs
+	unit.Spec = r.specs[hash]
+	return needs
 }
 
 // These unsupported keys bring keys of their own, which we don't know.
@@ -107,9 +111,16 @@ func (r *reader) readFields(d *declaration, spec *resource.Spec, sc scope) (dest
 	r.Muted = false
 	spec.Unsupported = cmp.Or(spec.Unsupported, sc.usage.unsupported, spec.UnsupportedValue())
 	if spec.UnsupportedValue() == "" && !slices.Contains(keysWithKeys, d.unsupported) {
-		r.rejectKeys(unknown, spec.Fields, &commonKeys{})
+		r.rejectKeys(unknown, d.keyHolders(spec.Fields)...)
 	}
 	return destroy
+}
+
+func (d *declaration) keyHolders(own resource.Fields) []any {
+	if d.typeName == resource.AroundType {
+		return []any{own}
+	}
+	return []any{own, &commonKeys{}}
 }
 
 func usesOtherProvider(e yamldoc.Entry) bool {
@@ -140,6 +151,8 @@ func (r *reader) complete(d *declaration, spec *resource.Spec) (destroy string) 
 		if slices.Contains(keysWithKeys, d.unsupported) { // then env is one of those, and was never hashed
 			fields.Env = nil
 		}
+	case *resource.Around:
+		r.chooseRunOn(d, fields)
 	case *resource.Query:
 		spec.Sudo = nil
 		fields.Unplaced = fields.Query != "" && !d.isPlaced

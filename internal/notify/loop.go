@@ -57,6 +57,7 @@ func (l *Loop) Note(job string, err error) {
 // AfterRound takes one that stored its results. It tracks at once, so that a brief outage isn't missed.
 func (l *Loop) AfterRound(ctx context.Context, job string) {
 	l.Note(job, nil)
+	l.sender.Secrets.Renew()
 	l.isBehind.Store(true)
 	l.trackIfDue(ctx)
 	select {

@@ -29,12 +29,13 @@ func (v Values) Mask(text string) string {
 	if text == "" {
 		return ""
 	}
-	forms, words := v.forms()
+	values := v.known()
+	forms, words := formsOf(values)
 	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
 	for _, form := range slices.Compact(forms) {
 		text = strings.ReplaceAll(text, form, masked)
 	}
-	for _, value := range v {
+	for _, value := range values {
 		text = maskStretches(text, value)
 	}
 	for _, word := range words {
@@ -43,9 +44,9 @@ func (v Values) Mask(text string) string {
 	return text
 }
 
-// forms lists what to mask wherever it stands, and what to mask as a word.
-func (v Values) forms() (forms, words []string) {
-	for _, value := range v {
+// formsOf lists what to mask wherever it stands, and what to mask as a word.
+func formsOf(values []string) (forms, words []string) {
+	for _, value := range values {
 		if value == "" {
 			continue
 		}

@@ -4,6 +4,8 @@ package secret
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -13,12 +15,18 @@ const (
 	variablePrefix = "STATE_SECRET_"
 )
 
-// Values are secrets by name: that of a STATE_SECRET_ variable, without the prefix.
-type Values map[string]string
+// Values are the secrets of one run. The zero value has none. They are safe for concurrent use.
+type Values struct {
+	given   map[string]string // by the name of a STATE_SECRET_ variable, without the prefix
+	sources *sources          // nil where none may be read
+}
+
+// Given returns secrets whose values are known.
+func Given(values map[string]string) Values { return Values{given: values} }
 
 // FromVariables picks the secrets among NAME=VALUE pairs.
 func FromVariables(pairs []string) Values {
-	values := Values{}
+	values := map[string]string{}
 	for _, pair := range pairs {
 		variable, value, _ := strings.Cut(pair, "=")
 		name, isSecret := strings.CutPrefix(variable, variablePrefix)
@@ -26,7 +34,12 @@ func FromVariables(pairs []string) Values {
 			values[name] = value
 		}
 	}
-	return values
+	return Given(values)
+}
+
+// known are the values that this run has been given, or has read so far.
+func (v Values) known() []string {
+	return slices.AppendSeq(v.sources.known(), maps.Values(v.given))
 }
 
 // Reference is how a spec holds the secret of that name.
@@ -58,18 +71,40 @@ func replaceReferences(text string, replace func(name string) (string, error)) (
 	}
 }
 
+// exportable is a name as a shell can export it, so db-password is also STATE_SECRET_DB_PASSWORD.
+func exportable(name string) string {
+	return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
+}
+
 func (v Values) lookUp(name string) (string, error) {
-	// A shell can't export a name with a dash, so db-password is also STATE_SECRET_DB_PASSWORD.
-	exportable := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
-	value := cmp.Or(v[name], v[exportable])
-	if value == "" {
-		return "", fmt.Errorf("secret %s is unset: export %s", name, variablePrefix+exportable)
+	if value := cmp.Or(v.given[name], v.given[exportable(name)]); value != "" {
+		return value, nil
 	}
-	return value, nil
+	if v.sources.has(name) {
+		return v.sources.read(name)
+	}
+	return "", fmt.Errorf("secret %s is unset: export %s", name, variablePrefix+exportable(name))
+}
+
+// NamesIn lists the secrets that a text refers to, each once and in order of name.
+func NamesIn(text string) []string {
+	_, names := markReferences(text)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Unset returns an error that names a secret which text refers to, and which has no value.
 func (v Values) Unset(text string) error {
 	_, err := v.Reveal(text)
 	return err
+}
+
+// Unsourced is Unset for the secrets that have no source. So it reads none.
+func (v Values) Unsourced(text string) error {
+	for _, name := range slices.DeleteFunc(NamesIn(text), v.sources.has) {
+		if _, err := v.lookUp(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }

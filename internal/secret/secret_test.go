@@ -10,11 +10,11 @@ import (
 )
 
 func TestSecretsAreMaskedAsAShellTracesThem(t *testing.T) {
-	secrets := Values{"KEY": "hunter2'a"}
+	secrets := Given(map[string]string{"KEY": "hunter2'a"})
 	if got := secrets.Mask(`+ test 'hunter2'\''a' = b`); got != "+ test '********' = b" {
 		t.Error(got)
 	}
-	secrets = Values{"KEY": "pässword"}
+	secrets = Given(map[string]string{"KEY": "pässword"})
 	if got := secrets.Mask(`+ test $'p\303\244ssword'`); got != "+ test $'********'" {
 		t.Error(got)
 	}
@@ -52,7 +52,7 @@ func TestRandomSecretsArriveWholeOrAreRefused(t *testing.T) {
 		admitted := 0
 		for range 120 {
 			value := randomValue(random)
-			revealed, err := Values{"x": value}.RevealInCommand(command)
+			revealed, err := Given(map[string]string{"x": value}).RevealInCommand(command)
 			if err != nil {
 				continue
 			}
@@ -70,7 +70,7 @@ func TestRandomSecretsArriveWholeOrAreRefused(t *testing.T) {
 }
 
 func TestASecretIsRefusedOnlyWhereItWouldBeAltered(t *testing.T) {
-	secrets := Values{"x": `two "words"`}
+	secrets := Given(map[string]string{"x": `two "words"`})
 	for command, admitted := range map[string]bool{
 		`login '{{secrets.x}}'`:                true,
 		"cat <<END\n{{secrets.x}}\nEND":        true,
@@ -88,7 +88,7 @@ func TestASecretIsRefusedOnlyWhereItWouldBeAltered(t *testing.T) {
 }
 
 func TestEachPieceOfASecretIsMasked(t *testing.T) {
-	secrets := Values{"x": "plum7 wal''rus;ab\nkettle3"}
+	secrets := Given(map[string]string{"x": "plum7 wal''rus;ab\nkettle3"})
 	const output = "walrus: not found; ab: not found; kettle3 plum7; a table"
 	const want = "********: not found; ********: not found; ******** ********; a table"
 	if got := secrets.Mask(output); got != want {
@@ -97,7 +97,7 @@ func TestEachPieceOfASecretIsMasked(t *testing.T) {
 }
 
 func TestASecretThatIsCutOrEscapedIsMasked(t *testing.T) {
-	secrets := Values{"long": "Zq7hunter2horseBattery", "odd": "Tr0!ub#4d*or"}
+	secrets := Given(map[string]string{"long": "Zq7hunter2horseBattery", "odd": "Tr0!ub#4d*or"})
 	for output, want := range map[string]string{
 		"no\nhunter2horseBattery\n":    "no\n********\n",
 		"Zq7hunter2ho…":                "********…",

@@ -10,15 +10,14 @@ import (
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/notify"
-	"github.com/state/state/internal/refusal"
 	"github.com/state/state/planner"
 )
 
 // ApplyOptions say what to apply, and how.
 type ApplyOptions struct {
 	PlanOptions
-	Force  bool // run steps without checking first
-	Serial *int // how many machines at a time, each batch to its end; all when nil
+	Force  bool    // run steps without checking first
+	Serial *string // how many machines at a time, each batch to its end: a number, a percentage, or a list
 
 	Expect     *string // the digest that the plan must have
 	AllowOlder bool    // than the commit that a machine's journal is stamped with
@@ -131,6 +130,13 @@ func (s *Service) refreshAndPrepare(
 	if err != nil {
 		return nil, false, err
 	}
+	if selection.Operation != planner.Refresh {
+		waiting := apply.Options{Plan: selection, Parallel: options.Parallel, Notice: options.notice}
+		if err := apply.AwaitLeftovers(ctx, s.store, waiting); err != nil {
+			return nil, false, err
+		}
+	}
+	options.refreshesLists = selection.Operation == planner.Update
 	if incomplete, err = s.refresh(ctx, selection, options.PlanOptions); err != nil {
 		return nil, false, err
 	}
@@ -145,10 +151,10 @@ func (s *Service) prepare(ctx context.Context, selection planner.Options, option
 		Plan:         selection,
 		Force:        options.Force,
 		Parallel:     options.Parallel,
-		Secrets:      s.config.Secrets,
+		Secrets:      s.secrets,
 		Checkout:     s.checkout(ctx),
 		ManifestName: filepath.Base(s.manifestPath),
-		Reason:       s.config.Secrets.Mask(options.Reason),
+		Reason:       s.secrets.Mask(options.Reason),
 		AllowOlder:   options.AllowOlder,
 		Notice:       options.OnNotice,
 	}
@@ -162,10 +168,10 @@ func (o ApplyOptions) resolve() (planner.Options, error) {
 	selection, err := o.Request.resolve()
 	switch {
 	case err != nil:
-	case o.Serial != nil && *o.Serial < 1:
-		err = refusal.Invalid.Errorf("--serial takes a number of machines, from 1")
 	case o.Expect != nil && strings.TrimSpace(*o.Expect) == "": // an unset variable must not mean any plan
 		err = EmptyValue("--expect")
+	case o.Serial != nil:
+		err = apply.ValidateSerial(*o.Serial)
 	}
 	return selection, err
 }
@@ -180,5 +186,11 @@ func (o ApplyOptions) confirm(plan *planner.Plan, changes bool) error {
 func (o ApplyOptions) reportStep(step apply.Result) {
 	if o.OnStep != nil {
 		o.OnStep(step)
+	}
+}
+
+func (o ApplyOptions) notice(text string) {
+	if o.OnNotice != nil {
+		o.OnNotice(text)
 	}
 }

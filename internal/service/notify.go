@@ -46,7 +46,7 @@ func (s *Service) Notify(ctx context.Context, options NotifyOptions) (result Not
 }
 
 func (s *Service) sender() *notify.Sender {
-	return &notify.Sender{Store: s.store, Secrets: s.config.Secrets}
+	return &notify.Sender{Store: s.store, Secrets: s.secrets}
 }
 
 func (s *Service) deliver(ctx context.Context, occasion notify.Occasion) ([]notify.Delivery, error) {

@@ -133,7 +133,7 @@ func (s *Service) pollAfterUsedFacts(
 	if options.units != nil {
 		request := s.request(options.PollOptions)
 		request.Exclusive = true
-		if gathered, err = s.gatherUsedFacts(ctx, request, options.units.machines()); err != nil {
+		if gathered, err = s.gatherUsedFacts(ctx, request, *options.units); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -177,5 +177,5 @@ type PollOptions struct {
 
 // request is one for jobs that run beside any other run.
 func (s *Service) request(options PollOptions) observers.Request {
-	return observers.Request{Parallel: options.Parallel, Progress: options.Progress, Secrets: s.config.Secrets}
+	return observers.Request{Parallel: options.Parallel, Progress: options.Progress, Secrets: s.secrets}
 }

@@ -20,6 +20,8 @@ type PlanOptions struct {
 	Refresh bool
 	PollOptions
 	OnRefreshed func(*poll.Observation) // if set, is given what that saw
+
+	refreshesLists bool // of packages, which only an apply may
 }
 
 // A PlanResult is a plan, and for a preview what its unit would do.
@@ -64,7 +66,7 @@ func (s *Service) plan(ctx context.Context, options PlanOptions, askHost bool) (
 			return nil, err
 		}
 	}
-	previewOptions := apply.PreviewOptions{AskHost: askHost, Secrets: s.config.Secrets}
+	previewOptions := apply.PreviewOptions{AskHost: askHost, Secrets: s.secrets}
 	result.Preview, err = apply.PreviewOf(ctx, s.store, result.Plan, previewOptions)
 	if err != nil {
 		return nil, err
@@ -73,7 +75,7 @@ func (s *Service) plan(ctx context.Context, options PlanOptions, askHost bool) (
 }
 
 func (s *Service) diffs(ctx context.Context, plan *planner.Plan, options PlanOptions) ([]apply.Diff, error) {
-	how := apply.PreviewOptions{AskHost: options.Refresh, Parallel: options.Parallel, Secrets: s.config.Secrets}
+	how := apply.PreviewOptions{AskHost: options.Refresh, Parallel: options.Parallel, Secrets: s.secrets}
 	return apply.DiffsOf(ctx, s.store, plan, how)
 }
 

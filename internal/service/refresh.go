@@ -25,11 +25,11 @@ func (s *Service) refresh(ctx context.Context, selection planner.Options, option
 		return false, nil
 	}
 	units := UnitChoice{Targets: selection.Targets, Machines: selection.Machines, Tags: selection.Tags}
-	gathered, err := s.gatherUsedFacts(ctx, s.request(options.PollOptions), units.machines())
+	gathered, err := s.gatherUsedFacts(ctx, s.request(options.PollOptions), units)
 	if err != nil {
 		return false, err
 	}
-	seen, err := s.observeReach(ctx, selection, options.PollOptions)
+	seen, err := s.observeReach(ctx, selection, options)
 	if err != nil {
 		return false, err
 	}
@@ -48,25 +48,26 @@ func (s *Service) refresh(ctx context.Context, selection planner.Options, option
 }
 
 func (s *Service) observeReach(
-	ctx context.Context, plan planner.Options, options PollOptions,
+	ctx context.Context, plan planner.Options, options PlanOptions,
 ) (*poll.Observation, error) {
-	units := host.Observer{FindsStrays: true}
-	isWhole := len(plan.Targets)+len(plan.Tags) == 0
+	units := host.Observer{FindsStrays: true, RefreshesLists: options.refreshesLists}
+	units.Machines = plan.Machines
+	units.Tags = plan.Tags
 	if bounds := slices.Concat(plan.Targets, plan.Machines, plan.Tags); len(bounds) > 0 {
-		err := s.store.Read(ctx, func(tx *db.Tx) error {
-			if isWhole {
-				return ledger.CheckBoundary(tx, plan.Machines, nil)
-			}
-			reach, err := planner.Reach(tx, plan)
-			units.Keys = ledger.KeysByID(tx, reach)
-			return err
-		})
-		if err != nil || !isWhole && len(units.Keys) == 0 {
-			return &poll.Observation{}, err
-		}
-		units.Machines = plan.Machines
-		units.Tags = plan.Tags
 		units.Subject = resource.OneLine("plan " + strings.Join(bounds, " "))
 	}
-	return poll.Units(ctx, s.store, s.request(options), units)
+	isWhole := len(plan.Targets)+len(plan.Tags) == 0
+	err := s.store.Read(ctx, func(tx *db.Tx) (err error) {
+		if isWhole {
+			units.Aside, err = planner.Aside(tx, plan)
+			return err
+		}
+		reach, err := planner.Reach(tx, plan)
+		units.Keys = ledger.KeysByID(tx, reach)
+		return err
+	})
+	if err != nil || !isWhole && len(units.Keys) == 0 {
+		return &poll.Observation{}, err
+	}
+	return poll.Units(ctx, s.store, s.request(options.PollOptions), units)
 }

@@ -6,6 +6,7 @@
 package service
 
 import (
+	"context"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -36,7 +37,8 @@ type Service struct {
 	config       Config
 	manifestPath string // empty if there is no manifest
 	storePath    string
-	scratchDir   string // holds the store, if that is a copy to be thrown away
+	scratchDir   string        // holds the store, if that is a copy to be thrown away
+	secrets      secret.Values // with the manifest's sources, each of which is read only when it is needed
 	observers    []observers.Observer
 	sites        *runner.Sites // set where queries read several stores
 	notifier     *notify.Loop  // set for a server
@@ -72,7 +74,18 @@ func Over(store *db.Store, config Config) *Service {
 }
 
 func newService(config Config, manifestPath, storePath string) *Service {
-	return &Service{config: config, manifestPath: manifestPath, storePath: storePath, observers: poll.Observers()}
+	s := &Service{config: config, manifestPath: manifestPath, storePath: storePath, observers: poll.Observers()}
+	s.secrets = config.Secrets.WithSources(s.secretSources)
+	return s
+}
+
+// secretSources is empty where the store can't be read, and then each secret counts as unset.
+func (s *Service) secretSources() map[string]secret.Source {
+	if s.store == nil {
+		return nil
+	}
+	sources, _ := db.Get(context.Background(), s.store, load.SecretSources)
+	return sources
 }
 
 // Close closes the store, if it was opened.

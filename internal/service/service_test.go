@@ -126,7 +126,7 @@ resources:
   a: {type: task, command: "echo {{secrets.word}} >log", completion_check: "grep -q {{secrets.word}} log"}
 `)
 	p.Write("log", "")
-	s := newUnopened(t, p, service.Config{Actor: "ann", Secrets: secret.Values{"WORD": "passed-in"}})
+	s := newUnopened(t, p, service.Config{Actor: "ann", Secrets: secret.Given(map[string]string{"WORD": "passed-in"})})
 	_, err := s.Apply(t.Context(), service.ApplyOptions{})
 	testbed.Must(t, err)
 	wantEqual(t, p.Read("log"), "passed-in\n")

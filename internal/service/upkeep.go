@@ -115,7 +115,7 @@ func (s *Service) Doctor(ctx context.Context) Diagnosis {
 	return upkeep.Diagnose(ctx, upkeep.DiagnoseOptions{
 		StorePath:    s.storePath,
 		ManifestPath: s.manifestPath,
-		Secrets:      s.config.Secrets,
+		Secrets:      s.secrets,
 		Observers:    s.observers,
 	})
 }

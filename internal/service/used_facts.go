@@ -17,10 +17,14 @@ import (
 // gatherUsedFacts gathers anew the facts that some machines' templates and conditions use, and loads the manifest with
 // them. That may show a need for those of further machines, so it goes on until there are none.
 func (s *Service) gatherUsedFacts(
-	ctx context.Context, request observers.Request, machines []string,
+	ctx context.Context, request observers.Request, units UnitChoice,
 ) (*poll.Observation, error) {
 	all := &poll.Observation{}
 	tried := map[string]bool{}
+	machines, err := db.Get(ctx, s.store, units.machines)
+	if err != nil {
+		return nil, err
+	}
 	request.Progress = nil // that is for the checks, which come next
 	for s.loadsManifest() {
 		used, err := db.Get(ctx, s.store, func(tx *db.Tx) []string { return facts.UsedBy(tx, machines) })
@@ -72,8 +76,11 @@ func (s *Service) loadWithNewFacts(ctx context.Context) error {
 }
 
 // machines are those that a choice is bounded to, or nil for all.
-func (c UnitChoice) machines() []string {
-	if len(c.Machines) > 0 {
+func (c UnitChoice) machines(tx *db.Tx) []string {
+	if names, err := ledger.SelectMachines(tx, c.Machines); err == nil && len(names) > 0 {
+		return names
+	}
+	if len(c.Machines) > 0 { // choosing the units gives the error
 		return c.Machines
 	}
 	var machines []string

@@ -149,6 +149,18 @@ func (v *VM) Reset(t testing.TB) {
 	v.awaitBoot(t, boot)
 }
 
+// Forward returns a port of 127.0.0.1 that leads to one of the machine's.
+func (v *VM) Forward(t testing.TB, to string) (port string) {
+	t.Helper()
+	port = FreePort(t)
+	v.qemu.monitor(t, "hostfwd_add tcp:127.0.0.1:"+port+"-:"+to)
+	t.Cleanup(func() {
+		v.qemu.call(t, `{"execute": "human-monitor-command", "arguments": {"command-line": `+
+			`"hostfwd_remove tcp:127.0.0.1:`+port+`"}}`)
+	})
+	return port
+}
+
 // Command is Host's.
 func (v *VM) Command(script string) *exec.Cmd { return v.ssh("root", "exec sh -c "+Quote(script)) }
 

@@ -1,11 +1,15 @@
 -- What is known to be wrong with units. Each has only the first kind that fits.
 WITH RECURSIVE judged AS (
   SELECT i.key, i.id, i.type, i.machine, i.host, s.failure, s.failed_at, s.owes, s.owed_at, v.verdict, v.detail, v.since,
+    s.recorded_triggers GLOB 'rotated/*' AS is_rotated,
     CASE
       WHEN s.running_until > (SELECT now FROM internal_clock) THEN NULL
       -- failed-apply: a step failed, and the unit hasn't been current since.
       WHEN s.failure IS NOT NULL THEN 'failed-apply'
-      WHEN s.ghost THEN NULL
+      -- owed-run: an around's after, so its machine is still drained.
+      WHEN i.type = 'around' THEN iif(s.owes, 'owed-run', NULL)
+      -- What a manual unit has to do is pending work.
+      WHEN s.ghost OR i.manual THEN NULL
       -- drift: it was right, and when last seen it wasn't.
       WHEN s.drifted AND s.recorded_spec = s.wanted_spec THEN 'drift'
       -- failing: its check, as it stands, has never passed. An application has no record to tell that by.
@@ -13,7 +17,7 @@ WITH RECURSIVE judged AS (
         i.host IS NULL AND EXISTS (SELECT 1 FROM verdict_span WHERE id = i.id AND verdict = 'pass'),
         'drift', 'failing')
       -- owed-run: a trigger has run since it did, or was found changed and has nothing left to do.
-      WHEN s.owes THEN 'owed-run'
+      WHEN s.owes OR s.recorded_triggers GLOB 'rotated/*' THEN 'owed-run'
       WHEN s.origin IS NOT NULL AND s.rollout IS NULL AND s.recorded_triggers IS NOT s.wanted_triggers AND NOT EXISTS (
         SELECT 1 FROM dependency d
         LEFT JOIN dependency member ON d.needs < 0 AND member.unit = d.needs
@@ -59,13 +63,15 @@ SELECT w.kind, 'unit' AS subject_type, w.id AS subject, w.machine, app.cluster,
   END AS since,
   CASE
     WHEN w.kind = 'failed-apply' THEN w.failure
+    WHEN w.type = 'around' THEN w.machine || ' is still drained: its after has yet to run'
+    WHEN w.kind = 'owed-run' AND w.is_rotated THEN 'a secret that it uses has changed since it ran'
     WHEN w.kind = 'owed-run' THEN iif(w.owes, 'a trigger has run since it did', 'its triggers have changed since it ran')
     WHEN w.verdict = 'fail' THEN w.detail
     ELSE 'when last seen: ' || coalesce(
       (SELECT detail FROM verdict_span WHERE id = w.id AND verdict = 'fail' ORDER BY rowid DESC), 'it failed')
   END AS detail,
   CASE
-    WHEN w.kind = 'failed-apply' THEN NULL -- it takes someone's hand, whatever else is wrong
+    WHEN w.kind = 'failed-apply' OR w.type = 'around' THEN NULL -- it takes someone's hand, whatever else is wrong
     WHEN NOT h.reachable THEN w.machine
     WHEN app.app_has_problem AND app.app IS NOT NULL THEN app.app
     -- What lies on a disk, such as a file or a package, doesn't change because a dependency did.

@@ -158,7 +158,8 @@ func TestAClustersClockThatRanAheadFreezesNothing(t *testing.T) {
 	p.See("prod", app.Deploy(c))
 	p.Want(revisions, "c|c|c|0")
 	p.See("prod", app.Compare(a, "OutOfSync").Attempt(a, "Failed", "no room", ""))
-	p.Want(problems, "behind|prod/argocd/web; failed-sync|prod/argocd/web")
+	p.Want(problems, "failed-sync|prod/argocd/web")
+	p.Want("select behind from applications", "1")
 	p.Want("select missed_deploys, (select count(*) from changes where not_after > seen_at) from applications", "0|0")
 }
 

@@ -3,7 +3,6 @@ package facts
 import (
 	"cmp"
 	"net"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,7 +15,6 @@ import (
 	"github.com/state/state/internal/manifest"
 	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/refusal/suggest"
 )
 
 const localhost = "localhost"
@@ -95,7 +93,8 @@ func (c Choice) hosts(tx *db.Tx, given []named, config manifest.Facts) ([]*ledge
 	case len(given) > 0:
 		return c.admitAll(tx, given)
 	case len(c.Machines) > 0 && !slices.Equal(c.Machines, []string{localhost}):
-		return narrow(known, c.Machines, func(h *ledger.Host) (string, []string) { return h.Name, h.Roles })
+		names, err := ledger.SelectMachines(tx, c.Machines)
+		return withNames(known, names), err
 	}
 	names := config.Machines
 	if names == nil {
@@ -121,7 +120,7 @@ func withNames(hosts []*ledger.Host, names []string) []*ledger.Host {
 }
 
 func (c Choice) admitAll(tx *db.Tx, given []named) ([]*ledger.Host, error) {
-	given, err := narrow(given, c.Machines, func(m named) (string, []string) { return m.Name, m.Roles })
+	given, err := c.narrow(given)
 	if err != nil {
 		return nil, err
 	}
@@ -163,40 +162,15 @@ func admit(tx *db.Tx, m named) (*ledger.Host, error) {
 	return declared, nil
 }
 
-// narrow keeps those that a selector matches. One that matches none is an error.
-func narrow[M any](machines []M, selectors []string, describe func(M) (name string, roles []string)) ([]M, error) {
-	if len(selectors) == 0 {
-		return machines, nil
+// narrow keeps those that --machine selects.
+func (c Choice) narrow(given []named) ([]named, error) {
+	if len(c.Machines) == 0 {
+		return given, nil
 	}
-	var kept []M
-	var names []string
-	matched := map[string]bool{}
-	for _, m := range machines {
-		name, roles := describe(m)
-		names = append(names, name)
-		isKept := false
-		for _, selector := range selectors {
-			if selects(selector, name, roles) {
-				matched[selector] = true
-				isKept = true
-			}
-		}
-		if isKept {
-			kept = append(kept, m)
-		}
+	hosts := make([]*ledger.Host, len(given))
+	for i, m := range given {
+		hosts[i] = &ledger.Host{Name: m.Name, Roles: m.Roles}
 	}
-	for _, selector := range selectors {
-		if !matched[selector] {
-			return nil, refusal.Invalid.Errorf("there is no machine %q%s", selector, suggest.Hint(selector, names))
-		}
-	}
-	return kept, nil
-}
-
-func selects(selector, name string, roles []string) bool {
-	if role, isRole := strings.CutPrefix(selector, "role:"); isRole {
-		return slices.Contains(roles, role)
-	}
-	matches, _ := path.Match(selector, name)
-	return matches || selector == name
+	names, err := ledger.SelectAmong(hosts, nil, c.Machines)
+	return slices.DeleteFunc(given, func(m named) bool { return !slices.Contains(names, m.Name) }), err
 }

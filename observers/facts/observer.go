@@ -25,6 +25,7 @@ type Observer struct {
 	// Again gathers now whatever was gathered before or is asked for: of Machines, or of all if that is nil.
 	Again    bool
 	Machines []string
+	Also     []string // kinds to gather of those Machines in any case
 
 	// Used gathers now, of these machines, only the facts that templates and conditions can use.
 	Used []string
@@ -61,7 +62,7 @@ func (o Observer) Jobs(ctx context.Context, store *db.Store, request observers.R
 		return nil, err
 	}
 	poll := func(ctx context.Context) (observers.Report, error) {
-		g := &gatherer{store: store, request: request, config: config}
+		g := &gatherer{store: store, request: request.ForRound(), config: config}
 		report, err := g.observe(ctx, o)
 		if report == nil || err != nil {
 			return nil, err

@@ -34,6 +34,9 @@ func (g *gatherer) targets(ctx context.Context, o Observer) ([]target, error) {
 				kinds[p.Machine] = append(kinds[p.Machine], p.Kind)
 			}
 		}
+		for _, machine := range o.Machines {
+			kinds[machine] = append(kinds[machine], o.Also...)
+		}
 		g.addUsed(tx, o, kinds)
 		return liveTargets(tx, kinds)
 	})

@@ -21,6 +21,7 @@ func Check(
 	checks := make([]resource.Check, len(units))
 	for i, u := range units {
 		checks[i] = resource.Check{Spec: u.Spec, Ignored: u.Ignored, Timeout: u.Timeout, Ask: judge.Ask}
+		checks[i].Lists = u.Lists
 	}
 	judgements := resource.RunChecks(ctx, connection, checks, secrets)
 	unmaskable := sync.OnceValue(func() error {
@@ -31,11 +32,25 @@ func Check(
 			comparison := resource.Comparison{Wanted: u.Spec, Secrets: secrets, HidesHost: unmaskable() != nil}
 			judgements[i].Diff = readDrift(ctx, store, connection, comparison)
 		}
-		if judgements[i].Verdict != resource.Pass && judgements[i].Output != "" && unmaskable() != nil {
-			judgements[i] = withoutOutput(judgements[i], unmaskable())
-		}
+		judgements[i] = fitToStore(judgements[i], unmaskable, secrets)
 	}
 	return judgements
+}
+
+// fitToStore masks once more what may quote the host, since asking unmaskable reads the machine's other secrets.
+func fitToStore(j resource.Judgement, unmaskable func() error, secrets secret.Values) resource.Judgement {
+	if j.Verdict == resource.Pass {
+		return j
+	}
+	if _, isOurs := resource.OwnWords(j.Detail); isOurs && j.Output == "" {
+		return j
+	}
+	if why := unmaskable(); why != nil && j.Output != "" {
+		return withoutOutput(j, why)
+	}
+	j.Detail = secrets.Mask(j.Detail)
+	j.Output = secrets.Mask(j.Output)
+	return j
 }
 
 // keepsDrift is false after an edit of the manifest, since no one made that difference on the host.

@@ -20,7 +20,8 @@ func (o Observer) withJournalHosts(tx *db.Tx, machines []*machine) []*machine {
 		named, _ := ledger.Resolve(tx, o.Targets) // Units has given its error
 		keys = ledger.Beneath(tx, named)
 	}
-	for _, host := range ledger.JournalHosts(tx, keys, o.Machines) {
+	names, _ := ledger.SelectMachines(tx, o.Machines)
+	for _, host := range ledger.JournalHosts(tx, keys, names) {
 		isManaged := host.HasManagedUnits(tx)
 		m := byKey[host.Key]
 		isLeftOut := len(o.Tags) > 0 && o.Keys == nil || !isManaged && !o.FindsStrays
@@ -31,6 +32,7 @@ func (o Observer) withJournalHosts(tx *db.Tx, machines []*machine) []*machine {
 			m = &machine{host: host, isIdle: !isManaged}
 			machines = append(machines, m)
 		}
+		m.keys = keys
 		m.needsJournal = isManaged
 		m.readsJournal = isManaged || o.FindsStrays
 	}
@@ -50,11 +52,21 @@ func (c *checker) takeInJournal(ctx context.Context, m *machine, connection *tra
 	if failure != nil {
 		return nil, nil //nolint:nilerr // nothing is declared there that it could speak of
 	}
-	return nil, c.store.Write(ctx, func(tx *db.Tx) error {
+	var tasks []*ledger.Unit
+	err = c.store.Write(ctx, func(tx *db.Tx) error {
 		m.host.TakeIn(tx, c.journals, log)
-		if len(m.units) > 0 {
-			m.units = ledger.Checkable(tx, ledger.Keys(m.units), nil, nil)
-		}
+		tasks = m.host.TasksWithSecrets(tx)
+		m.reread(tx)
 		return nil
 	})
+	if err != nil || len(tasks) == 0 {
+		return nil, err
+	}
+	return nil, c.findRotations(ctx, m, tasks, log.Entries)
+}
+
+func (m *machine) reread(tx *db.Tx) {
+	if len(m.units) > 0 {
+		m.units = ledger.Checkable(tx, ledger.Keys(m.units), nil, nil)
+	}
 }

@@ -13,6 +13,8 @@ type machine struct {
 
 	policies []*ledger.Unit // taken from its units once it is reached
 
+	keys []int64 // of all the units that the run selects; nil for any
+
 	readsJournal bool
 	needsJournal bool // without it, the records of its units may be old
 	isIdle       bool // it is here for its journal alone, and counts in no report

@@ -32,6 +32,10 @@ type Observer struct {
 
 	// FindsStrays also reads the journals of machines on which nothing is managed.
 	FindsStrays bool
+	// RefreshesLists has each upgrade read the repositories anew before its check, unless it is held or aside.
+	RefreshesLists bool
+	// Aside are the units that the plan, for which this run is made, leaves out whatever it finds.
+	Aside map[int64]bool
 }
 
 func (o Observer) subject() string {
@@ -52,14 +56,15 @@ func (o Observer) selectsAll() bool {
 // Units reads the selected units that have a check.
 func (o Observer) Units(tx *db.Tx) ([]*ledger.Unit, error) {
 	named, unmatched := ledger.Resolve(tx, o.Targets)
-	if err := errors.Join(unmatched, ledger.CheckBoundary(tx, o.Machines, o.Tags)); err != nil {
+	machines, unknown := ledger.SelectMachines(tx, o.Machines)
+	if err := errors.Join(unmatched, unknown, ledger.CheckTags(tx, o.Tags)); err != nil {
 		return nil, err
 	}
 	keys := o.Keys
 	if len(named) > 0 {
 		keys = ledger.Beneath(tx, named)
 	}
-	return ledger.Checkable(tx, keys, o.Machines, o.Tags), nil
+	return ledger.Checkable(tx, keys, machines, o.Tags), nil
 }
 
 // Traits says that the hosts are one subject, whatever each run selects.
@@ -77,7 +82,7 @@ func (o Observer) Jobs(ctx context.Context, store *db.Store, request observers.R
 				return nil, err
 			}
 		}
-		report, err := o.Observe(ctx, store, request)
+		report, err := o.Observe(ctx, store, request.ForRound())
 		if err != nil {
 			return nil, err
 		}

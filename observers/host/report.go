@@ -19,7 +19,8 @@ type Report struct {
 	Pass     int            `json:"pass"`
 	Fail     int            `json:"fail"`
 	Unknown  int            `json:"unknown"`
-	Held     int            `json:"held"` // units that didn't pass, and count as neither of those
+	Held     int            `json:"held"`    // units that didn't pass, and count as neither of those
+	Pending  int            `json:"pending"` // manual units with work to do, which count as neither too
 	Warnings []string       `json:"warnings"`
 	Results  []Result       `json:"results"` // failures, then unknowns, then passes, each in order of id
 
@@ -34,6 +35,7 @@ type Result struct {
 	Verdict resource.Verdict `json:"verdict"`
 	Detail  *string          `json:"detail"`
 	Held    bool             `json:"held"`
+	Pending bool             `json:"pending"`
 }
 
 // Summary is what it has in common with the reports of other observers.
@@ -41,6 +43,9 @@ func (r *Report) Summary() observers.Summary {
 	detail := fmt.Sprintf("%d pass, %d fail, %d unknown", r.Pass, r.Fail, r.Unknown)
 	if r.Held > 0 {
 		detail += fmt.Sprintf(", %d held", r.Held)
+	}
+	if r.Pending > 0 {
+		detail += fmt.Sprintf(", %d pending", r.Pending)
 	}
 	if len(r.Busy) > 0 {
 		detail = resource.OneLine(detail + "; left to another run: " + strings.Join(r.Busy, ", "))
@@ -59,19 +64,24 @@ func newReport(run int64) *Report {
 	return &Report{Run: run, Outcome: ledger.OutcomeOK, Warnings: []string{}, Results: []Result{}, Busy: []string{}}
 }
 
-func (r *Report) addUnits(units []*ledger.Unit, judgements []resource.Judgement, held ledger.Held) {
+func (c *checker) addUnits(units []*ledger.Unit, judgements []resource.Judgement) {
+	r := c.report
 	for i, judgement := range judgements {
 		result := Result{ID: units[i].ID, Machine: units[i].Machine, Verdict: judgement.Verdict}
 		if judgement.Detail != "" {
 			result.Detail = new(judgement.Detail)
 		}
-		result.Held = held.Unit(result.ID) != nil
+		result.Held = c.held.Unit(result.ID) != nil
+		result.Pending = units[i].Manual && judgement.Verdict == resource.Fail || c.Aside[units[i].Key]
+		result.Pending = result.Pending && judgement.Verdict != resource.Pass
 		r.Results = append(r.Results, result)
 		switch {
 		case judgement.Verdict == resource.Pass:
 			r.Pass++
 		case result.Held:
 			r.Held++
+		case result.Pending:
+			r.Pending++
 		case judgement.Verdict == resource.Fail:
 			r.Fail++
 		default:

@@ -103,7 +103,7 @@ func (c *checker) judgePolicies(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		c.report.addUnits(m.policies, judgements, c.held)
+		c.addUnits(m.policies, judgements)
 	}
 	return nil
 }
@@ -132,6 +132,7 @@ func (c *checker) check(ctx context.Context, m *machine) error {
 	m.setPoliciesAside()
 	var judgements []resource.Judgement
 	if err == nil && len(m.units) > 0 {
+		c.chooseLists(m.units)
 		judgements = Check(ctx, c.store, connection, m.units, c.request.Secrets)
 	}
 	connection.Close()
@@ -155,7 +156,7 @@ func (c *checker) check(ctx context.Context, m *machine) error {
 	c.reporting.Lock()
 	defer c.reporting.Unlock()
 	c.report.Machines++
-	c.report.addUnits(m.units, judgements, c.held)
+	c.addUnits(m.units, judgements)
 	if _, unreachable := connection.Contact(); journalFailure != nil && (unreachable == nil || len(m.units) == 0) {
 		c.report.addUnreadJournal(m.host.Name, journalFailure, c.request.InPassing && c.held.Machine(m.host.Name) == nil)
 	}
@@ -163,4 +164,12 @@ func (c *checker) check(ctx context.Context, m *machine) error {
 		c.request.Progress(c.report.Machines, len(c.machines))
 	}
 	return nil
+}
+
+func (c *checker) chooseLists(units []*ledger.Unit) {
+	for _, u := range units {
+		if c.RefreshesLists && !c.Aside[u.Key] && c.held.Unit(u.ID) == nil {
+			u.Lists = resource.RefreshLists
+		}
+	}
 }

@@ -1,9 +1,11 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
@@ -71,21 +73,23 @@ func (a audit) afterChecks(ctx context.Context, units []*ledger.Unit, judgements
 }
 
 // holders reads the machine's checkable units that name a secret. It fails if any secret of the project is unset,
-// but for a receiver's, which goes to no host.
+// but for a receiver's, which goes to no host. Of those with a source, it reads the ones that go to this machine.
 func (a audit) holders(ctx context.Context, machine string) (holders []*ledger.Unit, err error) {
+	var anywhere, here []string
 	err = a.store.Read(context.WithoutCancel(ctx), func(tx *db.Tx) error {
-		texts := db.All[string](tx.Query(`
+		anywhere = db.All[string](tx.Query(`
 			SELECT body FROM spec WHERE instr(body, '{{secrets.')
 			UNION ALL SELECT destroy FROM instance WHERE instr(destroy, '{{secrets.')
 			UNION ALL SELECT facts FROM project WHERE instr(facts, '{{secrets.')`))
-		if len(texts) == 0 {
+		if len(anywhere) == 0 {
 			return nil
 		}
-		for _, text := range texts {
-			if err := a.secrets.Unset(text); err != nil {
-				return err
-			}
-		}
+		here = db.All[string](tx.Query(`
+			SELECT body || coalesce(destroy, '') FROM instance
+			CROSS JOIN state ON state.instance = instance.key
+			CROSS JOIN spec ON spec.hash IN (state.wanted_spec, state.recorded_spec)
+			WHERE instance.machine = ? AND instr(body || coalesce(destroy, ''), '{{secrets.')
+			UNION ALL SELECT facts FROM project WHERE instr(facts, '{{secrets.')`, machine))
 		keys := db.All[int64](tx.Query(`
 			SELECT instance.key FROM instance
 			JOIN state ON state.instance = instance.key
@@ -96,7 +100,7 @@ func (a audit) holders(ctx context.Context, machine string) (holders []*ledger.U
 		}
 		return nil
 	})
-	return holders, err
+	return holders, cmp.Or(err, a.secrets.Unsourced(strings.Join(anywhere, "\n")), a.secrets.Unset(strings.Join(here, "\n")))
 }
 
 // compare looks whether the files and cron entries among them have the values that we know, whatever they ignore.

@@ -8,7 +8,7 @@ WITH RECURSIVE above(key) AS (
   LEFT JOIN state s ON s.instance = d.unit
   WHERE d.unit < 0 OR NOT s.ghost AND s.origin IS NOT NULL
 )
-SELECT i.id, i.checkable, i.assertion, i.host, s.wanted_spec AS hash, s.condition = 'current' AS is_current
+SELECT i.key, i.id, i.type, i.checkable, i.assertion, i.host, s.wanted_spec AS hash, s.condition = 'current' AS is_current
 FROM above
 CROSS JOIN instance i ON i.key = above.key
 CROSS JOIN state s ON s.instance = above.key

@@ -6,7 +6,8 @@
 pull(cause, node, opens) AS NOT MATERIALIZED (
   SELECT d.needs, d.unit, iif(:whole_project OR :children = 'partial', NULL, d.opens_back)
   FROM dependency d
-  WHERE :cascade
+  WHERE :cascade AND +d.unit NOT IN aside
+    AND (d.needs < 0 OR (SELECT NOT manual FROM instance WHERE key = d.needs)) -- a dependency on that only orders
     AND (d.needs < 0 OR (SELECT rollout IS NULL FROM state WHERE instance = d.needs))
     AND (d.unit < 0 OR (SELECT rollout IS NULL AND condition <> 'undeployed' FROM state WHERE instance = d.unit))
 ),
@@ -25,11 +26,12 @@ reach(node, role, cause, opens, machine) AS (
   -- A unit that is a target is selected, and a composite that is a target is open.
   SELECT t.key, iif(t.is_unit, 'requested', 'open'), NULL, NULL, NULL
   FROM target t
+  WHERE +t.key NOT IN aside
 
   UNION -- With --all the project is open, and rule 2 holds for every unit.
   SELECT instance, 'selected', NULL, NULL, NULL
   FROM state
-  WHERE :whole_project
+  WHERE :whole_project AND +instance NOT IN aside
 
   UNION -- However many reasons a unit has, the rules follow it once.
   SELECT r.node, 'selected', NULL, NULL, NULL
@@ -45,7 +47,7 @@ reach(node, role, cause, opens, machine) AS (
   UNION -- Rule 2. An open composite brings every unit beneath it.
   SELECT r.node, 'child', r.cause, NULL, NULL
   FROM reach r
-  WHERE r.role = 'beneath'
+  WHERE r.role = 'beneath' AND +r.node NOT IN aside
 
   -- include beneath_composites.sql
 ),

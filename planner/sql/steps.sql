@@ -8,6 +8,7 @@
 SELECT r.phase, i.id, parent.id AS parent, i.machine, i.type, level.wave,
   CASE
     WHEN r.phase = 'refresh' THEN 'check'
+    WHEN i.type = 'around' THEN 'after'
     WHEN r.phase = 'destroy' OR s.ghost THEN CASE
       -- No record, and so nothing to undo.
       WHEN s.origin IS NULL OR i.assertion AND i.destroy IS NULL THEN 'forget'
@@ -28,7 +29,9 @@ SELECT r.phase, i.id, parent.id AS parent, i.machine, i.type, level.wave,
     WHEN s.condition = 'undeployed' OR :operation = 'recreate' THEN 'create'
     ELSE 'update'
   END AS action,
-  s.condition, r.reason, r.cause, v.verdict, v.detail, v.last_seen AS checked_at,
+  s.condition, r.reason, r.cause, v.verdict,
+  iif(s.recorded_triggers GLOB 'rotated/*', 'a secret that it uses has changed since it ran', v.detail) AS detail,
+  v.last_seen AS checked_at,
   s.recorded_spec AS old_hash, iif(r.phase = 'destroy' OR s.ghost, NULL, s.wanted_spec) AS new_hash,
   -- What else decides what the step does, and where. The plan's digest covers it.
   i.host, iif(coalesce(s.wanted_triggers, i.ignore_drift) IS NULL AND r.phase <> 'destroy', NULL,

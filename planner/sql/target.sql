@@ -6,4 +6,6 @@ target(key, is_unit) AS MATERIALIZED (
 ),
 
 -- The units that a hold keeps out. They are selected like any other, and then bring nothing and are no steps.
-held(key) AS MATERIALIZED (SELECT value FROM json_each(:held)),
+held(key) AS MATERIALIZED (SELECT value FROM json_each(:held) held),
+
+-- include aside.sql

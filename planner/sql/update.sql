@@ -5,7 +5,7 @@
 pull(cause, node, opens) AS NOT MATERIALIZED (
   SELECT d.unit, d.needs, iif(:whole_project, NULL, d.opens)
   FROM dependency d
-  WHERE d.needs < 0 OR (
+  WHERE d.needs < 0 OR +d.needs NOT IN aside AND (
     SELECT CASE
       WHEN :dependencies = 'all' THEN 1
       WHEN :operation = 'refresh' THEN 0
@@ -19,7 +19,7 @@ pull(cause, node, opens) AS NOT MATERIALIZED (
 bring(cause, node) AS NOT MATERIALIZED (
   SELECT d.needs, d.unit
   FROM dependency d
-  WHERE d.triggers = 1 AND :operation = 'update' AND :dependencies <> 'none' AND (d.unit < 0 OR (
+  WHERE d.triggers = 1 AND :operation = 'update' AND :dependencies <> 'none' AND (d.unit < 0 OR +d.unit NOT IN aside AND (
     SELECT s.condition <> 'ghost' AND (s.condition <> 'undeployed' OR :to_observe) -- a check may yet find it deployed
     FROM state s WHERE s.instance = d.unit))
 ),
@@ -38,11 +38,13 @@ reach(node, role, cause, opens, machine) AS (
          NULL, NULL, NULL
   FROM target t
   LEFT JOIN state s ON s.instance = t.key
+  WHERE +t.key NOT IN aside
 
   UNION -- With no targets the project is open, and rules 3 and 4 hold for every unit.
   SELECT instance, iif(ghost, 'ghost', 'selected'), NULL, NULL, NULL
   FROM state
   WHERE :whole_project AND (ghost OR :children = 'all' OR :children = 'outdated' AND condition <> 'current')
+    AND +instance NOT IN aside
 
   UNION -- However many reasons a unit has, the rules follow it once.
   SELECT r.node, 'selected', NULL, NULL, NULL
@@ -66,7 +68,7 @@ reach(node, role, cause, opens, machine) AS (
   SELECT r.node, 'child', r.cause, NULL, NULL
   FROM reach r
   CROSS JOIN state s ON s.instance = r.node
-  WHERE r.role = 'beneath' AND NOT s.ghost
+  WHERE r.role = 'beneath' AND NOT s.ghost AND +r.node NOT IN aside
     AND (:children = 'all' OR :children = 'outdated' AND s.condition <> 'current')
 
   UNION -- Rule 4. Ghosts beneath an open composite are cleaned up, and pull in no dependency.
@@ -83,7 +85,7 @@ reach(node, role, cause, opens, machine) AS (
   CROSS JOIN state s ON s.instance = former.value
   WHERE r.role IN ('ghost', 'requested ghost') AND :operation = 'update' AND :ghosts IN ('first', 'last')
     AND :dependencies <> 'none' AND s.origin IS NOT NULL AND s.rollout IS NULL AND NOT s.ghost
-    AND +r.node NOT IN held
+    AND +r.node NOT IN held AND +s.instance NOT IN aside
     AND coalesce(ghost.machine NOT IN (SELECT value FROM json_each(:departed) departed), 1)
     AND EXISTS (SELECT 1 FROM claim WHERE instance = r.node AND standing = 'made') -- or it is only forgotten
 

@@ -1,6 +1,6 @@
 -- The units with some keys, each with its record, its latest verdict and its wanted spec.
 SELECT i.key, i.id, i.machine, i.host AS host_key, i.timeout_ms, i.settle_ms,
-       i.ignore_drift AS ignored, i.keep_diffs,
+       i.ignore_drift AS ignored, i.keep_diffs, i.manual, i.latest, s.boot,
        i.destroy AS destroy_command, i.kept IS NOT NULL AS renamed,
        s.condition, s.version, s.owes, s.recheck_since_run IS NOT NULL AS needs_recheck,
        s.wanted_spec AS "wanted.spec", s.wanted_triggers AS "wanted.triggers",

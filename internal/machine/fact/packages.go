@@ -16,7 +16,7 @@ var packagesShell string
 var packages = Kind{
 	Name:   "packages",
 	Value:  "version",
-	script: fixed(resource.PackageManagerShell, packagesShell),
+	script: fixed(resource.PackageListsShell, packagesShell),
 	read:   readPackages,
 }
 

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/state/state/internal/machine/resource"
 )
 
 //go:embed sh/system.sh
@@ -14,7 +16,7 @@ var systemShell string
 var system = Kind{
 	Name:   "facts",
 	Value:  "value",
-	script: fixed(systemShell, platformShell),
+	script: fixed(resource.RebootRequiredShell, systemShell, platformShell),
 	read:   readSystem,
 	asked:  askedOfSystem,
 	covers: coversSystem,

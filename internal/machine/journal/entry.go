@@ -25,6 +25,9 @@ type Entry struct {
 	Owes   bool    `json:"owes,omitempty"` // that run is still owed
 	Claims []Claim `json:"holdings,omitempty"`
 
+	Secrets string `json:"secrets,omitempty"` // the salted fingerprint of those that a task ran with
+	Boot    string `json:"boot,omitempty"`    // the one that a reboot has begun to end
+
 	MovedTo string `json:"moved_to,omitempty"` // the path whose entry has taken this one's place
 
 	Source

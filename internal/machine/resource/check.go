@@ -34,13 +34,14 @@ type prober interface {
 // A followUpProber is a prober that may need a second script, which is too slow to run on every host.
 type followUpProber interface {
 	// followUp returns a script whose output is added to the probe's, or nothing.
-	followUp(transport.Result) string
+	followUp(transport.Result, checking) string
 }
 
 // checking is what a check needs beyond the spec.
 type checking struct {
 	ignored Ignored
 	secrets secret.Values
+	lists   Lists
 	asserts bool // so it doesn't mind how a thing came there
 }
 
@@ -49,6 +50,7 @@ type Check struct {
 	Spec    Spec
 	Ignored Ignored
 	Timeout time.Duration
+	Lists   Lists
 
 	// Ask judges a spec that is a Query.
 	Ask func(context.Context, *Query) Judgement
@@ -90,8 +92,14 @@ func RunChecks(ctx context.Context, host *transport.Host, checks []Check, secret
 		}
 		sudo := spec.UsesSudo(host.Sudo)
 		traits := spec.traits()
+		if traits.readsLists {
+			check.Timeout = cmp.Or(check.Timeout, listsTimeout)
+		}
+		if spec.Assert {
+			check.Lists = ""
+		}
 		bySudo[sudo] = append(bySudo[sudo], pendingCheck{
-			checking:  checking{check.Ignored, secrets, spec.Assert},
+			checking:  checking{ignored: check.Ignored, secrets: secrets, lists: check.Lists, asserts: spec.Assert},
 			prober:    traits.prober,
 			file:      traits.file,
 			timeout:   cmp.Or(check.Timeout, defaultCheckTimeout),
@@ -193,7 +201,7 @@ func (p *sharedProbe) followUpOrJudge(next *round, job transport.Job, result tra
 	job.Script = ""
 	for _, check := range p.checks {
 		if d, ok := check.prober.(followUpProber); ok && result.Failure == nil && result.Code == 0 {
-			job.Script += d.followUp(result)
+			job.Script += d.followUp(result, check.checking)
 		}
 	}
 	if job.Script == "" {

@@ -53,7 +53,7 @@ func TestACronEntrysPartOutlastsAnEditOfItsCommand(t *testing.T) {
 
 func TestThePreviewOfACronEntryHasNoSecret(t *testing.T) {
 	spec := Spec{Type: "cron", Fields: &Cron{Name: "a", Schedule: "@daily", Command: "a " + secret.Reference("K")}}
-	secrets := secret.Values{"K": "hunter2"}
+	secrets := secret.Given(map[string]string{"K": "hunter2"})
 	apply, applyErr := spec.ApplyJob(ApplyInput{Recorded: spec, Secrets: secrets, Preview: true})
 	destroy, destroyErr := spec.DestroyJob(Removal{Secrets: secrets, Preview: true})
 	if applyErr != nil || destroyErr != nil || strings.Contains(apply.Script+destroy.Script, "hunter2") {

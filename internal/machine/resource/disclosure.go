@@ -16,19 +16,21 @@ const (
 func (s Spec) ComparesSecrets() bool {
 	file := s.traits().file
 	_, isCron := s.Fields.(*Cron)
-	return s.Unsupported == "" && (isCron || file != nil && file.Private)
+	line, isLine := s.Fields.(*Line)
+	return s.Unsupported == "" && (isCron || isLine && line.Private || file != nil && file.Private)
 }
 
-// FoundOtherText reports whether a file or a cron entry is there, and differs from the wanted one.
+// FoundOtherText reports whether a file, a line or a cron entry is there, and differs from the wanted one.
 func (j Judgement) FoundOtherText() bool {
-	return j.Verdict == Fail &&
-		(strings.Contains(j.Detail, contentDiffers) || strings.Contains(j.Detail, commandDiffers))
+	isInDetail := func(words string) bool { return strings.Contains(j.Detail, words) }
+	isOfLine := strings.HasPrefix(j.Detail, "line ") || strings.HasPrefix(j.Detail, "several lines")
+	return j.Verdict == Fail && (isInDetail(contentDiffers) || isInDetail(commandDiffers) || isOfLine)
 }
 
 // MayPrintAnything reports whether a step of the spec prints what a user's command or a daemon has said.
 func (s Spec) MayPrintAnything() bool {
 	switch s.Fields.(type) {
-	case *Task, *Service:
+	case *Task, *Service, *Around:
 		return true
 	}
 	return s.traits().wantsBash
@@ -46,7 +48,8 @@ var ownWords = sync.OnceValue(func() *regexp.Regexp {
 		`exit \d+(, want \d+)?( \((in|set) unknown_exit_codes[a-z ,]*\))?|killed by signal \d+`,
 		`secret [\w.-]+ is unset: export \w+|timeout: no answer in [\d.hms]+`,
 		`unreachable|connection lost|authentication|host key|sudo|timeout|permission|missing tool|no systemd`,
-		`unsupported|no answer`,
+		`unsupported|no answer|secret [\w.-]+ can't be read|a reboot is required|\d+ packages? to upgrade`,
+		`password differs`,
 	}, "|")
 	return regexp.MustCompile(`^((` + clause + `)(; |$))*((` + clause + `): )?`)
 })

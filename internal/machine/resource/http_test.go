@@ -188,7 +188,7 @@ func (c httpCase) run(t *testing.T, host *transport.Host, tool httpTool) {
 	if slices.Contains(c.unable, tool) {
 		c.want = "unknown: missing tool: curl, since"
 	}
-	judgement := RunChecks(t.Context(), host, []Check{check}, secret.Values{"key": "hunter22"})[0]
+	judgement := RunChecks(t.Context(), host, []Check{check}, secret.Given(map[string]string{"key": "hunter22"}))[0]
 	got := string(judgement.Verdict) + ": " + judgement.Detail
 	if !strings.HasPrefix(got, c.want) {
 		t.Errorf("%+v\n got: %s\nwant: %s", c.HTTP, got, c.want)

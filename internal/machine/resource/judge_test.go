@@ -8,7 +8,7 @@ import (
 )
 
 func TestSecretsAreMaskedBeforeOutputIsCut(t *testing.T) {
-	secrets := secret.Values{"KEY": "first-line\nsecond-line"}
+	secrets := secret.Given(map[string]string{"KEY": "first-line\nsecond-line"})
 	for padding := maxOutput - 30; padding < maxOutput; padding++ {
 		got := Captured("first-line\nsecond-line"+strings.Repeat("x", padding), secrets)
 		if strings.Contains(got, "ine") || len(got) > maxOutput {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/state/state/internal/machine/shell"
+	"github.com/state/state/internal/secret"
 )
 
 var (
@@ -25,11 +26,12 @@ var onlyComments = regexp.MustCompile(`^\^[#;]([^?*{|][^|]*)?$`)
 // A Line is one line of a file that is otherwise someone else's.
 type Line struct {
 	Path     string `json:"path" is:"required" doc:"The file, which must be there."`
-	Line     string `json:"line,omitempty" doc:"The whole line."`
+	Line     string `json:"line,omitempty" is:"secret" doc:"The whole line. One with a secret needs match."`
 	Match    string `json:"match,omitempty" doc:"A regular expression for the line to replace, or to remove."`
 	Section  string `json:"section,omitempty" doc:"The section of an INI file that the line is in, without its brackets."`
 	State    string `json:"state" enum:"present,absent" doc:"By default present."`
 	Validate string `json:"validate,omitempty" is:"unchecked" doc:"A command that must accept the new file, %s, before it replaces the old."`
+	Private  bool   `json:"private,omitempty"` // the line holds a secret
 }
 
 func (l *Line) traits() traits {
@@ -48,6 +50,7 @@ func (l *Line) Normalize() []Problem {
 	l.Path = path.Clean(l.Path)
 	l.State = cmp.Or(l.State, "present")
 	l.Line = strings.TrimSuffix(l.Line, "\n") // as a block of YAML ends
+	l.Private = secret.In(l.Line)
 	l.Section = strings.Join(strings.Fields(l.Section), " ")
 	if _, err := extendedPattern(l.Match); err != nil {
 		return problem("match", "%v", err)
@@ -57,6 +60,8 @@ func (l *Line) Normalize() []Problem {
 		return problem("line", "line is missing")
 	case strings.ContainsAny(l.Line, "\r\n"):
 		return problem("line", "this is more than one line: give each a resource, as with for_each")
+	case l.Private && l.Match == "":
+		return problem("line", "a line with a secret needs match, to find it again once the secret has changed")
 	case strings.HasPrefix(l.Section, "["):
 		return problem("section", "give the section's name without its brackets, and in quotes if need be")
 	case l.Section != "" && strings.Contains(l.Path, "sshd_config"):
@@ -102,7 +107,7 @@ func (l *Line) settings() string {
 	return shell.SetWord("path", shellPath(l.Path)) + shell.Set("line", l.Line, "pattern", pattern,
 		"absent", shell.Flag(!l.present()), "above_match", shell.Flag(l.staysAboveSections()), "section", l.Section,
 		"matches_comments", shell.Flag(onlyComments.MatchString(l.Match)),
-		"undoing", "", "spared", "", "configures_sshd", "")
+		"undoing", "", "spared", "", "configures_sshd", "", "holds_secret", shell.Flag(l.Private))
 }
 
 // survey takes a line that we replace for one that was there before us, so clean-up never leaves a setting out.
@@ -135,7 +140,12 @@ func (l *Line) removeScript(removal Removal) string {
 // removing calls a function for each place where the line is to go.
 func (l *Line) removing(removal Removal, function string) string {
 	var s script
-	s.set("ignored", "", "pattern", "", "absent", shell.Flag(true), "undoing", shell.Flag(true))
+	s.set("ignored", "", "absent", shell.Flag(true), "undoing", shell.Flag(true))
+	if l.Private { // the secret may have changed, or be unset by now
+		s.set("line", "")
+	} else {
+		s.set("pattern", "")
+	}
 	// An edit of the section alone must not take away the line that it now wants.
 	if now, isLine := removal.Wanted.Fields.(*Line); isLine && now.present() &&
 		now.Path == l.Path && now.Line == l.Line && now.Section != l.Section {

@@ -5,6 +5,8 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"errors"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,6 +35,7 @@ func (s Spec) EditsLines() bool {
 type LineEdit struct {
 	Spec      Spec
 	Untouched Ignored
+	HadSecret bool     // the line that it replaces
 	Removal   *Removal // nil for an apply
 }
 
@@ -52,6 +55,9 @@ func DiffLines(ctx context.Context, host *transport.Host, edits []LineEdit, secr
 			if err != nil {
 				return "", err
 			}
+			if slices.ContainsFunc(edits, LineEdit.holdsSecret) {
+				diff = withoutRemovedText(diff)
+			}
 			if edit.Removal == nil || !isShownIn(all, diff) {
 				all += diff
 			}
@@ -59,6 +65,22 @@ func DiffLines(ctx context.Context, host *transport.Host, edits []LineEdit, secr
 	}
 	return all, nil
 }
+
+func (e LineEdit) holdsSecret() bool {
+	line, isLine := e.Spec.Fields.(*Line)
+	return e.HadSecret || isLine && line.Private
+}
+
+// withoutRemovedText hides the host's lines, which may have an earlier value of a secret.
+func withoutRemovedText(diff string) string {
+	header, hunks, hasHunks := strings.Cut(diff, "\n@@")
+	if !hasHunks {
+		return diff
+	}
+	return header + removedLine.ReplaceAllString("\n@@"+hunks, "\n-(hidden)")
+}
+
+var removedLine = regexp.MustCompile(`\n-.*`)
 
 // diffOfRecord takes a file's name, its text and its new text.
 func diffOfRecord(record []string, secrets secret.Values) (string, error) {

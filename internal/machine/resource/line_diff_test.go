@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"strings"
 	"testing"
+
+	"github.com/state/state/internal/secret"
 )
 
 func TestHunkHeadersAreThoseOfDiff(t *testing.T) {
@@ -17,7 +19,7 @@ func TestHunkHeadersAreThoseOfDiff(t *testing.T) {
 		for _, text := range []string{"f", c[0], c[1]} {
 			record = append(record, base64.StdEncoding.EncodeToString([]byte(text)))
 		}
-		if got, err := diffOfRecord(record, nil); err != nil || !strings.HasSuffix(got, "(wanted)\n"+c[2]) {
+		if got, err := diffOfRecord(record, secret.Values{}); err != nil || !strings.HasSuffix(got, "(wanted)\n"+c[2]) {
 			t.Errorf("got %q, %v; want %q", got, err, c[2])
 		}
 	}

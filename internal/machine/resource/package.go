@@ -14,10 +14,13 @@ import (
 type Package struct {
 	Packages []string `json:"packages" is:"required" doc:"Their names."`
 	Provider string   `json:"provider,omitempty" doc:"apt, dnf or apk; by default the host's."`
-	Version  string   `json:"version,omitempty" doc:"The version, in which * matches anything, or bounds such as >= 1.2, < 2; latest means any."`
+	Version  string   `json:"version,omitempty" doc:"The version, in which * matches anything, or bounds such as >= 1.2, < 2; latest is the newest that the host's lists know."`
 	State    string   `json:"state" enum:"present,absent" doc:"By default present."`
 
 	AllowRemove []string `json:"allow_remove,omitempty" is:"unchecked" doc:"Conflicting packages that an install may remove."`
+
+	// latest is neither stored nor hashed, since that would make an edit of each unit from before it had a meaning.
+	latest bool
 }
 
 // KnownProvider reports whether the provider is one that we can check.
@@ -26,7 +29,7 @@ func (p *Package) KnownProvider() bool {
 }
 
 func (p *Package) traits() traits {
-	can := traits{prober: p, applier: p, claimant: p}
+	can := traits{prober: p, applier: p, claimant: p, readsLists: p.latest}
 	can.workKeys = []string{"type", "packages"} // another version claims another pin, of the same packages
 	if p.present() {
 		can.remover = p
@@ -44,6 +47,7 @@ func (p *Package) traits() traits {
 func (p *Package) Normalize() []Problem {
 	p.Packages = sortedSet(p.Packages)
 	p.State = cmp.Or(p.State, "present")
+	p.latest = p.Version == "latest" && p.present()
 	if p.Version == "latest" || p.State == "absent" {
 		p.Version = ""
 	}
@@ -119,9 +123,13 @@ func (p *Package) probe(checking) probe {
 	return probe{script: s.String()}
 }
 
-// followUp asks apt whether a name that is only provided is also that of a real package, as vim is with vim-nox.
+func (p *Package) followUp(result transport.Result, check checking) string {
+	return p.askAboutProvided(result) + p.askAboutNewer(check)
+}
+
+// askAboutProvided asks apt whether a name that is only provided is also that of a real package, as vim is with vim-nox.
 // To dnf and apk, a provider always does.
-func (p *Package) followUp(result transport.Result) string {
+func (p *Package) askAboutProvided(result transport.Result) string {
 	if !p.present() || p.Version != "" || !strings.Contains(result.Output, "#host|apt|") {
 		return ""
 	}
@@ -152,6 +160,9 @@ func (p *Package) judge(result transport.Result, check checking) Judgement {
 		} else if found := listing.named(name, p.State).only(packageRow.isThere); len(found) > 0 {
 			d.add("state", "%s is %s, want absent", name, found[0].state())
 		}
+	}
+	if p.latest && len(d.found) == 0 {
+		return p.judgeLatest(listing, d)
 	}
 	return d.verdict()
 }

@@ -80,7 +80,13 @@ func (p *Package) applyScript(change ApplyInput) string {
 	if names := slices.Concat(p.AllowRemove, packagesAmong(change.Dropped)); len(names) > 0 {
 		s.add(setList("may_remove", names...))
 	}
-	s.call("install_packages", p.Packages...)
+	if !p.latest || change.Untouched.Has("version") {
+		s.call("install_packages", p.Packages...)
+		return s.String()
+	}
+	s.add(unlessPreview(change.Preview, packageListsShell, packageLatestShell))
+	s.callOrExit("install_packages", p.Packages...)
+	s.call("install_newer", p.Packages...)
 	return s.String()
 }
 

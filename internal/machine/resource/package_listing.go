@@ -13,6 +13,8 @@ type packageListing struct {
 	rows      packageRows
 	automatic []string // NAME|ARCHITECTURE of those that are there only as a dependency
 	real      []string // names that are provided, and that a repository also has a package of
+	newer     []string // NAME|VERSION, where the host's lists know a newer one
+	noLists   []string // NAME|WHY, where they can't be asked
 	hasAny    bool     // the host has packages, of these names or not
 }
 
@@ -40,8 +42,7 @@ func readPackageListing(output string, names []string) packageListing {
 			listing.automatic = append(listing.automatic, automatic)
 			continue
 		}
-		if name, ok := strings.CutPrefix(line, "#real|"); ok {
-			listing.real = append(listing.real, name)
+		if listing.addAnswer(line) {
 			continue
 		}
 		listing.hasAny = listing.hasAny || strings.Count(line, "|") >= 5
@@ -50,6 +51,21 @@ func readPackageListing(output string, names []string) packageListing {
 		}
 	}
 	return listing
+}
+
+// addAnswer takes a line of a follow-up.
+func (l *packageListing) addAnswer(line string) bool {
+	switch mark, rest, _ := strings.Cut(line, "|"); mark {
+	case "#real":
+		l.real = append(l.real, rest)
+	case "#newer":
+		l.newer = append(l.newer, rest)
+	case "#no_lists":
+		l.noLists = append(l.noLists, rest)
+	default:
+		return false
+	}
+	return true
 }
 
 func (l *packageListing) addRow(line string) {

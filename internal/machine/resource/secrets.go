@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/state/state/internal/secret"
 )
@@ -90,4 +91,14 @@ func withValue(fields Fields, field Field, value reflect.Value) Fields {
 func (s Spec) MissingSecret(secrets secret.Values) error {
 	_, err := s.revealed(secrets, forApply)
 	return err
+}
+
+// RerunSecrets names the secrets whose change must make a task run again, since no check of its own would show it.
+func (s Spec) RerunSecrets() []string {
+	task, isTask := s.Fields.(*Task)
+	if !isTask || s.Assertion() || s.Unsupported != "" || task.hasCheck() && !task.RerunOnChange {
+		return nil
+	}
+	texts := slices.AppendSeq([]string{task.Command, task.CompletionCheck}, maps.Values(task.Env))
+	return secret.NamesIn(strings.Join(texts, "\n"))
 }

@@ -32,6 +32,8 @@ var sampleSpecs = map[string][]string{
 	"mount":           {`{"path": "/a", "source": "b", "fstype": "tmpfs"}`},
 	"sysctl":          {`{"name": "vm.swappiness", "value": "1"}`},
 	"http":            {`{"url": "http://localhost/"}`},
+	"reboot":          {`{}`},
+	"upgrade":         {`{"only": "security", "except": ["a*"]}`},
 	"port":            {`{"port": 1}`},
 	"query":           {`{"sql": "select 1"}`},
 	"application":     {`{"name": "a"}`},
@@ -44,7 +46,8 @@ func TestShellcheck(t *testing.T) {
 	virtual := transport.Result{Output: "#host|apt|amd64 all\nb|amd64|install ok installed|1||a\n"}
 	scripts := map[string]string{
 		"file-diff":         readFileScript("/a"),
-		"package-follow-up": (&Package{Packages: []string{"a"}, State: "present"}).followUp(virtual),
+		"package-follow-up": (&Package{Packages: []string{"a"}, State: "present"}).followUp(virtual, checking{}),
+		"package-latest":    (&Package{Packages: []string{"a"}, latest: true}).followUp(virtual, checking{}),
 	}
 	var files []pendingCheck
 	for _, typeName := range Types() {

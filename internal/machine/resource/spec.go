@@ -11,6 +11,7 @@ import (
 
 var newFields = map[string]func() Fields{
 	"application":     func() Fields { return new(Application) },
+	AroundType:        func() Fields { return new(Around) },
 	"authorized_keys": func() Fields { return new(AuthorizedKeys) },
 	"cron":            func() Fields { return new(Cron) },
 	"file":            func() Fields { return new(File) },
@@ -21,9 +22,11 @@ var newFields = map[string]func() Fields{
 	"package":         func() Fields { return new(Package) },
 	"port":            func() Fields { return new(Port) },
 	"query":           func() Fields { return new(Query) },
+	"reboot":          func() Fields { return new(Reboot) },
 	"service":         func() Fields { return new(Service) },
 	"sysctl":          func() Fields { return new(Sysctl) },
 	"task":            func() Fields { return new(Task) },
+	"upgrade":         func() Fields { return new(Upgrade) },
 	"user":            func() Fields { return new(User) },
 }
 
@@ -56,6 +59,7 @@ type traits struct {
 	undoneByUser   bool // only a destroy command can undo it, and half a run may have done half its work
 	rerunsOnChange bool // a passing check is not enough to adopt an edit
 	replacesOwn    bool // its apply takes away what the recorded spec made, as a renamed cron entry does
+	readsLists     bool // its check asks a package manager what is newer
 	makesWay       bool // what an edit drops must go before the new comes, as a service that holds a port
 
 	// notesItsStart says that its apply makes one note, just before the user's command, and needs no survey.
@@ -76,8 +80,10 @@ func New(typeName string) Fields {
 	return nil
 }
 
-// Types lists the types that New knows.
-func Types() []string { return slices.Sorted(maps.Keys(newFields)) }
+// Types lists those that a manifest may declare.
+func Types() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(newFields)), func(name string) bool { return name == AroundType })
+}
 
 // A Problem is a value that a key can't have.
 type Problem struct{ Key, Message string }
@@ -116,7 +122,8 @@ func (s Spec) traits() traits {
 	}
 	can := s.Fields.traits()
 	if s.Assert {
-		return traits{prober: can.prober, file: can.file, name: can.name, unsupported: can.unsupported}
+		return traits{prober: can.prober, file: can.file, name: can.name, unsupported: can.unsupported,
+			readsLists: can.readsLists}
 	}
 	return can
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/state/state/internal/machine/shell"
 	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/internal/secret"
 )
 
 var (
@@ -24,14 +25,15 @@ var (
 
 // A User is an account.
 type User struct {
-	Name        string   `json:"name" doc:"The login name; by default the resource's name."`
-	UID         *int     `json:"uid,omitempty" doc:"Its number."`
-	Shell       string   `json:"shell,omitempty" doc:"Its login shell."`
-	Home        string   `json:"home,omitempty" doc:"Its home folder."`
-	Groups      []string `json:"groups,omitempty" doc:"Groups that it must be in; it may be in others."`
-	GroupsExact bool     `json:"groups_exact,omitempty" doc:"Also take it out of every other group, but for its primary one."`
-	SystemUser  bool     `json:"system_user,omitempty" doc:"Create it as a system account."`
-	State       string   `json:"state" enum:"present,absent" doc:"By default present."`
+	Name         string   `json:"name" doc:"The login name; by default the resource's name."`
+	UID          *int     `json:"uid,omitempty" doc:"Its number."`
+	Shell        string   `json:"shell,omitempty" doc:"Its login shell."`
+	Home         string   `json:"home,omitempty" doc:"Its home folder."`
+	Groups       []string `json:"groups,omitempty" doc:"Groups that it must be in; it may be in others."`
+	GroupsExact  bool     `json:"groups_exact,omitempty" doc:"Also take it out of every other group, but for its primary one."`
+	PasswordHash string   `json:"password_hash,omitempty" is:"secret" doc:"The hash of its password, from a secret; or ! or * for none."`
+	SystemUser   bool     `json:"system_user,omitempty" doc:"Create it as a system account."`
+	State        string   `json:"state" enum:"present,absent" doc:"By default present."`
 }
 
 func (u *User) traits() traits {
@@ -49,6 +51,9 @@ func (u *User) Normalize() []Problem {
 	u.State = cmp.Or(u.State, "present")
 	if !isWord(u.Name) || strings.Contains(u.Name, ":") {
 		return problem("name", "%q is not a login name", u.Name)
+	}
+	if !slices.Contains([]string{"", "!", "*"}, u.PasswordHash) && !secret.In(u.PasswordHash) {
+		return problem("password_hash", "a hash would be stored for all who can query: write {{secrets.NAME}}")
 	}
 	for _, group := range u.Groups {
 		if group == "" || group[0] == '-' || strings.ContainsAny(group, ":,\n") {
@@ -96,7 +101,7 @@ func (u *User) needsHome() bool {
 	return strings.HasPrefix(u.Home, "/") && !u.SystemUser && withoutLastSlashes(u.Home) != "/nonexistent"
 }
 
-func (u *User) probe(checking) probe {
+func (u *User) probe(check checking) probe {
 	var s script
 	s.add(shell.Common, shell.WhyMissing, userLookupShell, userCheckShell)
 	s.set("name", u.Name)
@@ -105,6 +110,9 @@ func (u *User) probe(checking) probe {
 		s.call("print_missing_home", withoutLastSlashes(u.Home))
 	}
 	s.call("print_groups", u.Groups...)
+	if u.PasswordHash != "" && u.present() && !check.ignored.Has("password_hash") {
+		s.call("compare_password", u.PasswordHash)
+	}
 	if u.GroupsExact {
 		s.call("print_other_groups", u.Groups...)
 	}
@@ -117,6 +125,7 @@ type account struct {
 	uid, gid, home, shell string
 	locked                bool // by our destroy
 	lacksHome             bool
+	hasOtherPassword      bool
 	memberOf              []string // each group's name and number
 	otherGroups           []string
 }
@@ -132,6 +141,8 @@ func (u *User) readAccount(output string) account {
 			a.otherGroups = append(a.otherGroups, parts[1])
 		case line == "locked\n":
 			a.locked = true
+		case line == "password:differs\n":
+			a.hasOtherPassword = true
 		case line == "home:missing\n":
 			a.lacksHome = true
 		case parts[0] == "group" && len(parts) == 5:
@@ -165,6 +176,9 @@ func (u *User) judge(result transport.Result, check checking) Judgement {
 	d.compare("home", home, withoutLastSlashes(u.Home))
 	if seen.lacksHome && home == withoutLastSlashes(u.Home) {
 		d.add("home", "home %s is missing", home)
+	}
+	if seen.hasOtherPassword {
+		d.add("password_hash", "password differs")
 	}
 	d.compare("shell", seen.shell, u.Shell)
 	for _, group := range u.Groups {
@@ -206,9 +220,15 @@ func (u *User) applyScript(change ApplyInput) string {
 	}
 	s.set("uid", u.uid(), "shell", u.Shell, "home", withoutLastSlashes(u.Home), "system", shell.Flag(u.SystemUser))
 	s.add(setList("ignored", change.Untouched...))
+	if u.PasswordHash != "" {
+		s.call("need_hash", u.PasswordHash)
+	}
 	s.call("apply_account", u.Groups...)
 	if u.GroupsExact && !change.Untouched.Has("groups") {
 		s.call("leave_other_groups", u.Groups...)
+	}
+	if u.PasswordHash != "" {
+		s.call("set_password", u.PasswordHash)
 	}
 	return s.String()
 }

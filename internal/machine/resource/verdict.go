@@ -30,7 +30,7 @@ type Judgement struct {
 	Output  string // what a user's command printed
 	Diff    string // what was changed in a file, if that is to be kept
 
-	Offenders map[string]string // a policy's rows in words, by what identifies each
+	Offenders map[string]string // a policy's rows, or an upgrade's packages, in words, by what identifies each
 }
 
 func failed(format string, args ...any) Judgement {

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"strings"
 )
@@ -11,7 +12,8 @@ type Host struct {
 	Endpoint
 	asUser  login
 	asRoot  login
-	reached bool
+	wasOpen bool // a session, at any time
+	reached bool // since the last Reconnect
 
 	timeouts *timeouts // since BeginChecks
 }
@@ -66,6 +68,7 @@ func (h *Host) Connect(ctx context.Context, sudo bool) *Failure {
 	}
 	login.count++
 	login.session, login.refusal = openSession(ctx, h.Endpoint, sudo)
+	h.wasOpen = h.wasOpen || login.refusal == nil
 	if login.refusal == nil || login.refusal.Cause == Sudo {
 		h.reached = true
 	} else {
@@ -178,6 +181,23 @@ func (h *Host) run(ctx context.Context, sudo bool, jobs []Job, timeouts *timeout
 		login.kill()
 	}
 	return results, failure
+}
+
+// IsLost reports whether a machine that we have been logged in to now refuses us.
+func (h *Host) IsLost() bool {
+	refusal := cmp.Or(h.asUser.refusal, h.asRoot.refusal)
+	return h.wasOpen && refusal != nil && refusal.Cause != Sudo
+}
+
+// Reconnect drops the sessions and forgets any refusal, so that the next use logs in again.
+func (h *Host) Reconnect() {
+	for _, login := range []*login{&h.asUser, &h.asRoot} {
+		if login.session != nil {
+			login.kill()
+		}
+		login.refusal = nil
+	}
+	h.reached = false
 }
 
 // Close ends the sessions. The host may be used again.

@@ -39,6 +39,9 @@ func (s *summary) digestOf(r *row, in *manifest.Instance, all []manifest.Instanc
 	s.text(r.ID.String(), r.Type, r.Machine, r.Tags, r.Family, r.Description, r.Unsupported, r.IgnoreDrift, r.Destroy)
 	s.number(r.Host, r.Depth, r.TimeoutMS, r.SettleMS)
 	s.flag(r.HasSettle, r.IsUnit, r.Checkable, r.Assertion, r.PreventDestroy, r.KeepDiffs)
+	if r.Manual || r.Latest { // only then, so that older digests hold
+		s.flag(r.Manual, r.Latest)
+	}
 	if in.Spec != nil {
 		s.text(in.Spec.Hash, in.TriggerHash)
 	}

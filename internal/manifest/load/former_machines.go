@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
@@ -15,7 +16,7 @@ import (
 func RefuseFormerMachines(ctx context.Context, store *db.Store, manifestPath string, names []string) error {
 	unknown, err := db.Get(ctx, store, func(tx *db.Tx) []string {
 		return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			return ledger.CheckBoundary(tx, []string{name}, nil) == nil
+			return ledger.IsKnownMachine(tx, name) || name == "all" || strings.ContainsAny(name, ":*?[&!")
 		})
 	})
 	if err != nil || len(unknown) == 0 {

@@ -123,6 +123,7 @@ func (g *graph) keyFor(n *node) int64 {
 func (g *graph) keep(r row) int32 {
 	n := node{row: r}
 	n.Digest = 0
+	n.Manual = false     // nothing is left to name it by, so it is cleaned up like any other
 	if n.awaitsFacts() { // its clean-up goes by its record
 		n.Unsupported = ""
 	}
@@ -146,6 +147,8 @@ func declaredNode(in *manifest.Instance, hostKeys map[string]int64) node {
 		Tags:        db.JSON(in.Tags),
 		Family:      in.Family,
 		Description: in.Description,
+		Manual:      in.Manual,
+		Latest:      in.Latest,
 	}
 	if in.Spec != nil {
 		r.IsUnit = true

@@ -143,6 +143,7 @@ func storeManifest(tx *db.Tx, before source, file manifestFile, options Options,
 	storeJournal(tx, m, options.identity)
 	storeReceivers(tx, m.Receivers)
 	storeHeartbeat(tx, m.Heartbeat)
+	storeSecretSources(tx, m.Secrets)
 	ledger.ExtendHolds(tx)
 	ledger.JudgeApplications(tx, 0, "", nil)
 	ledger.EndFailures(tx)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/resource"
 )
 
 // A row is what a load decides of one instance. Two are equal when nothing needs writing.
@@ -19,6 +20,7 @@ type row struct {
 	HasSettle bool // since 0 is a value too
 
 	IsUnit, Checkable, Assertion, PreventDestroy, Leftover, KeepDiffs bool
+	Manual, Latest                                                    bool
 
 	Unsupported, IgnoreDrift, Destroy string
 
@@ -32,9 +34,9 @@ func (r *row) identity() identity { return identity{r.ID, r.IsUnit} }
 
 const (
 	rowColumns = `(id, is_unit, parent, host, depth, timeout_ms, settle_ms, type, machine, tags,
-		checkable, assertion, prevent_destroy, leftover, keep_diffs,
+		checkable, assertion, prevent_destroy, leftover, keep_diffs, manual, latest,
 		family, unsupported, ignore_drift, kept, triggered, destroy, description, digest`
-	rowPlaces = `(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?`
+	rowPlaces = `(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?`
 
 	insertRow = `INSERT INTO instance ` + rowColumns + `, key)`
 	updateRow = `UPDATE instance SET ` + rowColumns + `) = ` + rowPlaces + `) WHERE key = ?`
@@ -46,7 +48,7 @@ func (r *row) values(key int64) []any {
 	return []any{
 		r.ID, r.IsUnit, db.Null(r.Parent), db.Null(r.Host), r.Depth, db.Null(r.TimeoutMS), settle,
 		r.Type, db.Null(r.Machine), r.Tags,
-		r.Checkable, r.Assertion, r.PreventDestroy, r.Leftover, r.KeepDiffs,
+		r.Checkable, r.Assertion, r.PreventDestroy, r.Leftover, r.KeepDiffs, r.Manual, r.Latest,
 		db.Null(r.Family), db.Null(r.Unsupported), db.Null(r.IgnoreDrift),
 		db.Null(r.Kept), db.Null(r.Triggered), db.Null(r.Destroy), db.Null(r.Description),
 		db.Null(r.Digest), key,
@@ -72,21 +74,25 @@ type stored struct {
 	RecordedSpec string // empty without a record
 	Ghost        bool
 	OnlyObserved bool
+	Owes         bool
 	ChangedFacts []ledger.FactChange
 
 	edges []edge // in order of needs
 }
 
-func (s *stored) hasRecord() bool { return s.RecordedSpec != "" }
+// hasRecord is true of an around only while its after is owed.
+func (s *stored) hasRecord() bool {
+	return s.RecordedSpec != "" && (s.Type != resource.AroundType || s.Owes)
+}
 
 // storedSQL selects the instances with the given keys, each with its record.
 const storedSQL = `
 	SELECT i.key, i.id, i.is_unit, i.parent, i.host, i.depth, i.timeout_ms, i.type, i.machine, i.tags,
 	       i.settle_ms, i.settle_ms IS NOT NULL AS has_settle,
-	       i.checkable, i.assertion, i.prevent_destroy, i.leftover, i.keep_diffs,
+	       i.checkable, i.assertion, i.prevent_destroy, i.leftover, i.keep_diffs, i.manual, i.latest,
 	       i.family, i.unsupported, i.ignore_drift, i.kept, i.triggered, i.destroy, i.description, i.digest,
 	       s.wanted_spec AS "wanted.spec", s.wanted_triggers AS "wanted.triggers",
-	       s.recorded_spec, s.ghost, s.changed_facts, s.origin IS 'observed' AS only_observed
+	       s.recorded_spec, s.ghost, s.changed_facts, s.origin IS 'observed' AS only_observed, s.owes > 0 AS owes
 	FROM json_each(?) named
 	CROSS JOIN instance i ON i.key = named.value
 	LEFT JOIN state s ON s.instance = i.key`

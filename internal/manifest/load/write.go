@@ -95,6 +95,9 @@ func (n *node) writeUnit(tx *db.Tx, result *Result) {
 	default:
 		n.updateUnit(tx, result)
 	}
+	if n.Type == resource.AroundType {
+		ledger.RecordAround(tx, n.key)
+	}
 	if n.Unsupported != "" {
 		ledger.MarkUnsupported(tx, n.key, n.ID, n.Unsupported)
 	}
@@ -104,7 +107,7 @@ func (n *node) writeUnit(tx *db.Tx, result *Result) {
 func (n *node) isUnchanged() bool {
 	before := n.before
 	return before.Wanted == n.wanted() && !before.Ghost && before.Host == n.Host &&
-		before.IgnoreDrift == n.IgnoreDrift && before.Unsupported == n.Unsupported
+		before.IgnoreDrift == n.IgnoreDrift && before.Unsupported == n.Unsupported && before.Latest == n.Latest
 }
 
 func (n *node) addUnit(tx *db.Tx, result *Result) {
@@ -129,6 +132,9 @@ func (n *node) updateUnit(tx *db.Tx, result *Result) {
 	if before.Host != n.Host {
 		ledger.VoidVerdict(tx, n.key, ledger.NewAddress)
 		ledger.Disown(tx, n.key)
+	}
+	if before.Latest != n.Latest {
+		ledger.VoidVerdict(tx, n.key, ledger.NewSpec)
 	}
 	if before.Ghost || before.Wanted.Spec != wanted.Spec {
 		n.noteChangedFacts(tx)

@@ -13,6 +13,7 @@ import (
 // ciShare is what runs with STATE_TEST_SHARE=ci, beside every scenario on Systemd.
 // The names are as go test prints them.
 var ciShare = []string{
+	"TestAPasswordHashFromASecret/gnu",
 	"TestAssert/nothing_is_made_or_mended/gnu",
 	"TestAuthorizedKeys/the_first/busybox",
 	"TestAuthorizedKeys/exclusive/gnu",
@@ -37,8 +38,13 @@ var ciShare = []string{
 	"TestSysctl/set,_edited_and_put_back/gnu",
 	"TestTask/absent/rust",
 	"TestTask/a_secret_in_env/busybox",
+	"TestTheLatestVersion/gnu",
+	"TestUpgrade/dnf",
+	"TestUpgrade/gnu",
+	"TestUpgradeOfOnlySecurityUpdates/gnu",
 	"TestUser/absent/gnu",
 	"TestUser/without_usermod/busybox",
+	"TestWhenARebootIsRequired/gnu",
 }
 
 const scenarioMark = "scenario: "

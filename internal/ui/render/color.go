@@ -45,6 +45,8 @@ var actionColors = map[ledger.Action]color{
 	ledger.Forget:  purple,
 	ledger.Check:   cyan,
 	ledger.Wait:    cyan,
+	ledger.Before:  yellow,
+	ledger.After:   yellow,
 }
 
 var stepColors = map[apply.Outcome]color{

@@ -22,12 +22,15 @@ func (s Screen) Hosts(r *host.Report, verbose bool) {
 	for _, line := range checkLines(r.Results, verbose) {
 		s.Linef("%s  %s", s.word(string(line.verdict), 7), Safe(join("  ", line.subject, line.detail)))
 	}
-	var held string
+	var apart string
 	if r.Held > 0 {
-		held = fmt.Sprintf(", %d held", r.Held)
+		apart = fmt.Sprintf(", %d held", r.Held)
+	}
+	if r.Pending > 0 {
+		apart += fmt.Sprintf(", %d pending", r.Pending)
 	}
 	machines := Count(r.Machines, "machine")
-	s.Linef("hosts: %d pass, %d fail, %d unknown%s on %s", r.Pass, r.Fail, r.Unknown, held, machines)
+	s.Linef("hosts: %d pass, %d fail, %d unknown%s on %s", r.Pass, r.Fail, r.Unknown, apart, machines)
 }
 
 type unknownCause struct{ machine, detail string }
@@ -38,8 +41,8 @@ type checkLine struct {
 	subject, detail string
 }
 
-// checkLines leaves out the passes and what is held, and folds a machine's many equal unknowns into one line, unless
-// verbose is set.
+// checkLines leaves out the passes and what is held or pending, and folds a machine's many equal unknowns into one
+// line, unless verbose is set.
 func checkLines(results []host.Result, verbose bool) (lines []checkLine) {
 	units := map[unknownCause]int{}
 	for _, result := range results {
@@ -52,7 +55,7 @@ func checkLines(results []host.Result, verbose bool) (lines []checkLine) {
 		line := checkLine{result.Verdict, result.ID.String(), orEmpty(result.Detail)}
 		cause := unknownCause{result.Machine, line.detail}
 		switch {
-		case !verbose && (line.verdict == resource.Pass || result.Held):
+		case !verbose && (line.verdict == resource.Pass || result.Held || result.Pending):
 		case verbose || line.verdict == resource.Fail || units[cause] <= maxEqualUnknowns:
 			lines = append(lines, line)
 		case !folded[cause]:

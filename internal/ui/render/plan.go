@@ -23,12 +23,15 @@ var actionLabels = map[ledger.Action]string{
 	ledger.Forget:  ". forget ",
 	ledger.Check:   "? check  ",
 	ledger.Wait:    "> wait   ",
+	ledger.Before:  "( before ",
+	ledger.After:   ") after  ",
 }
 
 // A PlanLine is one step, or several that differ only in their machine.
 type PlanLine struct {
 	Action          ledger.Action
 	Subject, Reason string
+	Upgrades        []string
 	FirstID         ledger.UnitID
 	Wave, Steps     int
 
@@ -41,6 +44,7 @@ type likeness struct {
 	wave         int
 	action       ledger.Action
 	path, reason string
+	upgrades     string
 }
 
 // PlanLines puts a phase's steps into words, and folds them unless verbose is set.
@@ -57,14 +61,16 @@ func PlanLines(phase planner.Phase, verbose bool) []*PlanLine {
 		}
 		sharedReason := reasonInWords(step, sharedCause)
 		key := likeness{wave: step.Wave, action: step.Action, path: path, reason: sharedReason}
+		key.upgrades = strings.Join(step.Upgrades, "\n")
 		line := alike[key]
 		if line == nil || verbose {
 			line = &PlanLine{
-				Action:  key.action,
-				Reason:  reasonInWords(step, cause),
-				FirstID: step.ID,
-				Wave:    step.Wave,
-				path:    path,
+				Action:   key.action,
+				Reason:   reasonInWords(step, cause),
+				Upgrades: step.Upgrades,
+				FirstID:  step.ID,
+				Wave:     step.Wave,
+				path:     path,
 			}
 			alike[key] = line
 			lines = append(lines, line)
@@ -96,12 +102,18 @@ func reasonInWords(step planner.Step, cause string) string {
 
 // stateInWords is a step's condition, with what its last check found wrong.
 func stateInWords(step planner.Step) string {
+	if step.Action == ledger.After {
+		return "an earlier apply has left the machine drained"
+	}
 	if step.Condition == ledger.Ghost {
 		return "ghost: no longer in the manifest"
 	}
 	condition := ConditionWord(step.Condition, step.Action == ledger.Check)
-	if orEmpty(step.Detail) == ledger.CutOff {
-		return join(": ", condition, ledger.CutOff)
+	if detail := orEmpty(step.Detail); detail == ledger.CutOff || detail == ledger.Rotated {
+		return join(": ", condition, detail)
+	}
+	if len(step.Upgrades) > 0 { // they have lines of their own
+		return Count(len(step.Upgrades), "package") + " to upgrade"
 	}
 	switch resource.Verdict(orEmpty(step.Verdict)) {
 	case resource.Fail:
@@ -154,6 +166,9 @@ func (s Screen) Plan(plan *planner.Plan, verbose bool) {
 		if verbose && d.Checkable {
 			s.Linef("  %s", Safe(d.ID.String()))
 		}
+	}
+	for _, line := range PatchingLines(plan) {
+		s.Linef("%s", Safe(line))
 	}
 	for _, d := range plan.Departed {
 		s.Linef("%s", Safe(departedInWords(d)))
@@ -216,6 +231,9 @@ func (s Screen) planLines(lines []*PlanLine) {
 	for _, line := range lines {
 		action := s.paint(actionColors[line.Action], actionLabels[line.Action])
 		s.Linef("%s  %s  %s", action, pad(Safe(line.Subject), width), Safe(line.Reason))
+		for _, upgrade := range line.Upgrades {
+			s.Linef("%*s%s", len(actionLabels[line.Action])+4, "", Safe(upgrade))
+		}
 	}
 }
 
@@ -235,6 +253,7 @@ func (s Screen) planTotals(counts map[ledger.Action]int, unseen, held int) {
 		total(ledger.Update, "update"),
 		total(ledger.Check, "check"),
 		total(ledger.Wait, "wait for"),
+		total(ledger.After, "return"),
 		total(ledger.Forget, "forget"),
 		destroyed,
 	)

@@ -28,7 +28,7 @@ func (s Screen) PlanMarkdown(plan apply.PlanWithPreview, verbose bool) {
 		warnings := plainText(func(s Screen) { s.Warnings(plan.Warnings) })
 		comment.WriteString(fenced("text", warnings, longestWarnings))
 	}
-	if len(plan.Phases)+len(plan.Departed)+len(plan.Held) > 0 {
+	if len(plan.Phases)+len(plan.Departed)+len(plan.Held)+len(plan.Manual) > 0 {
 		comment.WriteString(fenced("diff", steps[:lastLine], longestSteps))
 	}
 	for i, diff := range plan.Diffs {

@@ -17,6 +17,7 @@ func withoutHostLines(shown apply.PlanWithPreview) apply.PlanWithPreview {
 	for i := range plan.Phases {
 		steps := slices.Clone(plan.Phases[i].Steps)
 		for j, step := range steps {
+			steps[j].Upgrades = nil
 			if step.Detail != nil {
 				steps[j].Detail = new(hideInDetail(*step.Detail))
 			}

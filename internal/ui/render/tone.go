@@ -48,6 +48,8 @@ var actionTones = map[ledger.Action]Tone{
 	ledger.Forget:  toneGone,
 	ledger.Check:   tonePlain,
 	ledger.Wait:    tonePlain,
+	ledger.Before:  toneMoving,
+	ledger.After:   toneMoving,
 }
 
 var stepTones = map[apply.Outcome]Tone{

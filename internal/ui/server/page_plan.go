@@ -27,6 +27,7 @@ type planBody struct {
 	Error      string
 	Warnings   paged[string]
 	Held       []string
+	Patching   []string
 	Steps      int
 	Phases     []shownPhase
 	Pager      pageLinks
@@ -54,6 +55,7 @@ type shownStep struct {
 type drawnPlan struct {
 	warnings []string
 	held     []string
+	patching []string
 	steps    int
 	lines    []phaseLine
 	waits    map[string]report.Waits // by phase
@@ -87,6 +89,7 @@ func (s *server) planPage(v *visit) (*page, error) {
 	warnings := newPager(v.form, "warnings", rowsPerSection)
 	body.Warnings = pagedOf(warnings, report.PageOf(plan.warnings, warnings.Range))
 	body.Held = firstOf(plan.held, rowsPerSection)
+	body.Patching = firstOf(plan.patching, rowsPerSection)
 	body.Steps = plan.steps
 	body.Pager = lines.Pager
 	body.Phases = v.phasesOf(lines.Rows)
@@ -164,6 +167,7 @@ func planRequestOfForm(form url.Values) (service.PlanRequest, error) {
 // drawPlan folds steps that differ only in their machine. Given a path, it has a line for each step of that alone.
 func drawPlan(plan *planner.Plan, only string) drawnPlan {
 	drawn := drawnPlan{warnings: plan.Warnings, held: render.HeldLines(plan.Held), waits: map[string]report.Waits{}}
+	drawn.patching = render.PatchingLines(plan)
 	for _, phase := range plan.Phases {
 		drawn.steps += len(phase.Steps)
 		waits := report.Waits{IsStep: map[ledger.UnitID]bool{}, Destroys: phase.Phase == planner.Destroy}

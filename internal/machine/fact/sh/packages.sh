@@ -41,40 +41,14 @@ list_details() {
 	fi
 }
 
-# apt writes its cache anew when that is out of date. It is told to do without one then, which takes longer.
 apt_offers() {
-	has apt || return 0
-	set -- /var/lib/apt/lists/*Packages*
-	[ -e "$1" ] || return 0
-	cache=/var/cache/apt/pkgcache.bin
-	for input in /var/lib/dpkg/status /var/lib/apt/lists /etc/apt/sources.list /etc/apt/sources.list.d/*; do
-		if [ ! -e $cache ] || [ "$input" -nt $cache ]; then
-			apt list --upgradable -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=
-			return
-		fi
-	done
-	apt list --upgradable
+	has apt && has_lists || return 0
+	apt_cached apt list --upgradable
 }
 
-# dnf can't be kept from writing its logs and its index, so it gets a copy of its cache to work in.
-dnf_offers() (
-	has dnf || exit 0
-	for cache in /var/cache/libdnf5 /var/cache/dnf none; do
-		set -- "$cache"/*/repodata/repomd.xml
-		[ ! -e "$1" ] || break
-	done
-	[ "$cache" != none ] || exit 0
-	scratch=$(mktemp -d "${TMPDIR:-/tmp}/state-XXXXXX") || exit
-	trap 'rm -rf "$scratch"' EXIT
-	for repository in "$cache"/*/repodata; do
-		folder=${repository%/repodata}
-		mkdir "$scratch/${folder##*/}" && ln -s "$repository" "$scratch/${folder##*/}/" || exit
-		[ ! -d "$folder/solv" ] || cp -R "$folder/solv" "$scratch/${folder##*/}/" || exit
-	done
-	cp "$cache"/*.solv "$scratch" 2>/dev/null
-	dnf -q --cacheonly --setopt=cachedir="$scratch" --setopt=system_cachedir="$scratch" --setopt=logdir="$scratch" \
-		--setopt=persistdir="$scratch" --setopt='*.skip_if_unavailable=1' \
-		repoquery --upgrades --qf 'upgrade %{name} %{arch} %{evr}\n'
-)
+dnf_offers() {
+	has dnf && has_lists || return 0
+	dnf_cached repoquery --upgrades --qf 'upgrade %{name} %{arch} %{evr}\n'
+}
 
 apk_offers() { apk --no-network version -l '<'; }

@@ -18,14 +18,3 @@ list_summary() {
 	if wants_reboot "$2"; then printf 'reboot_required\n'; fi
 	list_platform "$1"
 }
-
-# KERNEL: Debian's packages leave a file. Elsewhere the sign is a kernel that was installed after the running one.
-wants_reboot() {
-	if [ -e /run/reboot-required ] || [ -e /var/run/reboot-required ]; then return; fi
-	[ ! -e /etc/debian_version ] || return 1
-	for modules in /lib/modules/*/kernel; do
-		[ -d "$modules" ] || continue
-		if [ ! -d "/lib/modules/$1/kernel" ] || [ "$modules" -nt "/lib/modules/$1/kernel" ]; then return; fi
-	done
-	return 1
-}

@@ -4,6 +4,7 @@
 #   above_match       set for a setting of sshd's that is to stay above the first Match
 #   matches_comments  set if the pattern can fit nothing but a comment
 #   undoing           set if the line is to go because we added it
+#   holds_secret      set if no line of the file may be quoted, since it may have an earlier value
 #   spared            a section whose lines stay
 
 # Exits 0 if the file is there, 1 if it is missing, and ends the script if that is unknown.
@@ -53,9 +54,10 @@ work_out() {
 	line=$line section=$section spared=$spared matching=" $matching" awk \
 		-v mode="$1" -v absent="$absent" -v undoing="$undoing" \
 		-v above_match="$above_match" -v matches_comments="$matches_comments" -v rivals="$rivals" \
-		-v is_sshd="$configures_sshd" "$sshd_awk$duplicates_awk"'
+		-v holds_secret="$holds_secret" -v is_sshd="$configures_sshd" "$sshd_awk$duplicates_awk"'
 		function candidate(text, fits) {
-			if (++listed <= 8) list = list (list == "" ? "" : ", ") NR " (" substr(trimmed(text), 1, 40) ")"
+			if (++listed <= 8) list = list (list == "" ? "" : ", ") NR \
+				(holds_secret ? "" : " (" substr(trimmed(text), 1, 40) ")")
 			if (listed > 1 && first_block != heading SUBSEP block) in_blocks = 1
 			if (listed == 1) first_block = heading SUBSEP block
 			if (fits && fitting++ && first_setting != setting(text)) unlike = 1
@@ -127,6 +129,7 @@ find_difference() {
 }
 
 compare() {
+	case $line in *"$newline"*) refuse 'its secret has several lines' ;; esac
 	if ! find_file; then
 		[ -n "$absent" ] || differs '' "$path is missing"
 		return 0
@@ -159,6 +162,7 @@ put_back() (
 )
 
 apply_line() {
+	case $line in *"$newline"*) refuse 'its secret has several lines' ;; esac
 	if ! find_file; then
 		[ -n "$absent" ] || refuse "$path is missing: make it first, as with a resource of type file"
 		note unchanged "$path"
@@ -168,6 +172,7 @@ apply_line() {
 	find_sshd_config
 	[ -z "$configures_sshd" ] || old_text=$(cat "$path" && echo .) || exit
 	(edit_line) || exit
+	case $holds_secret:$absent:$(stat -L -c %a "$path") in ?*::*[4-7]) note remark "every account can read $path" ;; esac
 	left=$(differences_left)
 	case $configures_sshd:$left in
 	*:) return 0 ;;

@@ -1,3 +1,5 @@
+lines() { [ -z "$1" ] || printf '%s\n' "$1"; }
+
 # Sets $manager to $provider, or else to the host's own: any of them can be installed beside another.
 choose_manager() {
 	if [ -n "$provider" ]; then manager=$provider

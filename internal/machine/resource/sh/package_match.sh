@@ -2,7 +2,6 @@
 # The filters read rows and print rows. No name or version holds a space.
 set -f
 
-lines() { [ -z "$1" ] || printf '%s\n' "$1"; }
 read_row() { IFS='|' read -r name arch status evr multi_arch provides; }
 
 # ROWS: sets the fields of the first.

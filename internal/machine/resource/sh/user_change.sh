@@ -106,6 +106,7 @@ create_account() {
 		refuse "can't make $name without useradd or adduser: install the package shadow, or passwd"
 	fi
 	note stamp made
+	is_new=1
 	make_home || exit
 	join_groups "$@"
 }
@@ -220,4 +221,19 @@ lock_account() {
 	need_usermod "lock $name"
 	(umask 077; mkdir -p "${receipt%/*}" && echo "$expiry:$password:$1" >"$receipt") || exit
 	usermod -L -e 1 "$name" || { rm -f "$receipt"; exit 1; }
+}
+
+# HASH: a password in its place would be stored as it is, for all who can read the file.
+need_hash() {
+	case $1 in
+	*[!!-~]* | *:*) ;;
+	'!' | '*' | '$'*'$'?* | '!$'*'$'?*) return 0 ;;
+	esac
+	refuse 'password_hash is not a hash: make one with mkpasswd, or with openssl passwd -6'
+}
+
+# HASH: a new account gets it even where its drift is ignored. printf is built in, so no process has it as an argument.
+set_password() {
+	needs_change password_hash "$1" "$(field "$(lookup_file shadow "$name")" 2)" || [ -n "${is_new-}" ] || return 0
+	printf '%s:%s\n' "$name" "$1" | chpasswd -e || exit
 }

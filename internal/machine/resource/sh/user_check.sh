@@ -19,3 +19,9 @@ print_groups() {
 
 # GROUP...
 print_other_groups() { other_groups "$@" | sed 's/^/other:/'; }
+
+# HASH: it is compared on the host, so that neither one is ever printed.
+compare_password() {
+	shadow=$(lookup_file shadow "$name") || [ $? = 2 ] || exit
+	[ "$(field "$shadow" 2)" = "$1" ] || echo password:differs
+}
