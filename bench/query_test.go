@@ -79,7 +79,8 @@ func BenchmarkQuery(b *testing.B) {
 	compare("a million rows as CSV, against sqlite3", costs[0].wall, costs[1].wall, "2 times")
 	figure("a million rows as CSV", csv.peakMiB(b), "MiB", "50")
 
-	lastDay := map[string]string{"since": "24h", "at": "12h", "id": "c7/u353", "a": "localhost", "b": "localhost"}
+	lastDay := map[string]string{"since": "24h", "at": "12h", "id": "c7/u353", "a": "localhost", "b": "localhost",
+		"subject": "c7/u353@localhost"}
 	for _, q := range queries.Catalogue("") {
 		args := []string{"query", "-o", "csv", q.Name}
 		for _, p := range q.Parameters {
@@ -92,5 +93,15 @@ func BenchmarkQuery(b *testing.B) {
 		}
 		costs = medians(b, 5, state(b, long, args...), state(b, short, args...))
 		compare(q.Name+", 100 days of history against 1", costs[0].wall, costs[1].wall, "3 times")
+	}
+}
+
+func BenchmarkSuspects(b *testing.B) {
+	dir := storeWithHistory(b, 365)
+	small := state(b, dir, "query", "select id, condition from units where id = 'c7/u353@localhost'")
+	for _, subject := range []string{"c7/u353@localhost", "app-7"} {
+		suspects := state(b, dir, "query", "suspects", "-p", "subject="+subject).expect(b, "elsewhere")
+		costs := medians(b, 21, suspects, small)
+		compare("suspects of "+subject+" after a year, against a small query", costs[0].wall, costs[1].wall, "3 times")
 	}
 }

@@ -34,7 +34,7 @@ CREATE TABLE application (
   reconciled_at     TEXT,
   deployed_at       TEXT,    -- of the newest deploy, which may have been pruned
   last_history_id   INTEGER, -- the newest id at the last observation
-  pruned_before     TEXT, unseen INTEGER NOT NULL DEFAULT 0, worked_at TEXT, last_sync TEXT, last_sync_ordinal INTEGER NOT NULL DEFAULT 0, condition_type TEXT, condition_message TEXT, mixed INTEGER, deleting INTEGER, sync_requested INTEGER, status_lags INTEGER, health_message TEXT, destination_server TEXT, destination_namespace TEXT, live_settings TEXT, settled_revision TEXT, pruned_deploys INTEGER NOT NULL DEFAULT 0, pruned_failures INTEGER NOT NULL DEFAULT 0, outages_pruned_before TEXT, arrived_at TEXT,    -- deploys and syncs before this are not stored again
+  pruned_before     TEXT, unseen INTEGER NOT NULL DEFAULT 0, worked_at TEXT, last_sync TEXT, last_sync_ordinal INTEGER NOT NULL DEFAULT 0, condition_type TEXT, condition_message TEXT, mixed INTEGER, deleting INTEGER, sync_requested INTEGER, status_lags INTEGER, health_message TEXT, destination_server TEXT, destination_namespace TEXT, live_settings TEXT, settled_revision TEXT, pruned_deploys INTEGER NOT NULL DEFAULT 0, pruned_failures INTEGER NOT NULL DEFAULT 0, outages_pruned_before TEXT, arrived_at TEXT, prune INTEGER, owner TEXT, own_paths TEXT, unwell_resources TEXT, hides_health INTEGER, in_sync INTEGER, spec_since TEXT, spec_edited_at TEXT, era INTEGER NOT NULL DEFAULT 0,    -- deploys and syncs before this are not stored again
   CONSTRAINT one_application_per_name UNIQUE (name, namespace, cluster, api_group)
 ) STRICT;
 
@@ -83,6 +83,8 @@ CREATE INDEX change_by_machine ON change (machine, not_after)
 WHERE machine IS NOT NULL AND kind NOT IN ('manifest', 'adoption');
 
 CREATE INDEX change_by_time ON change (not_after);
+
+CREATE INDEX long_changes ON change (not_after) WHERE julianday(not_after) - julianday(not_before) > 1;
 
 CREATE TABLE "claim" (
   instance INTEGER NOT NULL REFERENCES instance ON DELETE CASCADE,
@@ -173,7 +175,7 @@ CREATE TABLE deploy (
   revision     TEXT,
   started_at   TEXT,
   automated    INTEGER NOT NULL,
-  initiated_by TEXT, partial INTEGER NOT NULL DEFAULT 0, settings TEXT, images TEXT, rollback INTEGER, settings_changed INTEGER, witnessed INTEGER NOT NULL DEFAULT 0, traced INTEGER NOT NULL DEFAULT 0, degraded INTEGER NOT NULL DEFAULT 0,
+  initiated_by TEXT, partial INTEGER NOT NULL DEFAULT 0, settings TEXT, images TEXT, rollback INTEGER, settings_changed INTEGER, witnessed INTEGER NOT NULL DEFAULT 0, traced INTEGER NOT NULL DEFAULT 0, degraded INTEGER NOT NULL DEFAULT 0, era INTEGER NOT NULL DEFAULT 0,
   PRIMARY KEY (application, deployed_at, history_id)
 ) STRICT, WITHOUT ROWID;
 
@@ -255,6 +257,28 @@ CREATE TABLE fact_use (
   facts    TEXT NOT NULL     -- the values as they were last used, by name, as JSON; null for one that it lacked
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE former_spec (
+  application INTEGER NOT NULL REFERENCES application,
+  field       TEXT NOT NULL,
+  value       TEXT NOT NULL,
+  first_seen  TEXT NOT NULL,
+  last_seen   TEXT NOT NULL,
+  ended_at    TEXT NOT NULL
+) STRICT;
+
+CREATE INDEX former_spec_by_application ON former_spec (application);
+
+CREATE INDEX former_spec_by_end ON former_spec (ended_at);
+
+CREATE TABLE former_team (
+  application INTEGER NOT NULL REFERENCES application,
+  era         INTEGER NOT NULL,
+  project     TEXT,
+  labels      TEXT,
+  ended_at    TEXT NOT NULL,
+  PRIMARY KEY (application, era)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE git_commit (
   revision     TEXT PRIMARY KEY,
   repo_url     TEXT NOT NULL, -- the first in which it was found
@@ -262,7 +286,7 @@ CREATE TABLE git_commit (
   authored_at  TEXT NOT NULL,
   author       TEXT,
   subject      TEXT
-) STRICT, WITHOUT ROWID;
+, paths TEXT) STRICT, WITHOUT ROWID;
 
 CREATE TABLE healthy_revision (
   application INTEGER NOT NULL REFERENCES application,
@@ -477,7 +501,7 @@ CREATE INDEX unfinished_runs ON run (key) WHERE outcome IS NULL;
 CREATE TABLE shipment (
   application INTEGER NOT NULL REFERENCES application,
   deployed_at TEXT NOT NULL,
-  revision    TEXT NOT NULL,
+  revision    TEXT NOT NULL, is_own INTEGER,
   PRIMARY KEY (application, deployed_at, revision)
 ) STRICT, WITHOUT ROWID;
 
@@ -572,7 +596,7 @@ CREATE TABLE sync (
   cause           TEXT,
   failed_resource TEXT,                       -- whose message the cause is
   cancelled       INTEGER NOT NULL DEFAULT 0,
-  brings_news     INTEGER NOT NULL DEFAULT 0, -- another revision was known to be live when we first saw it
+  brings_news     INTEGER NOT NULL DEFAULT 0, era INTEGER NOT NULL DEFAULT 0, -- another revision was known to be live when we first saw it
   PRIMARY KEY (application, started_at, ordinal)
 ) STRICT, WITHOUT ROWID;
 
@@ -633,7 +657,34 @@ CREATE VIEW application_history AS
 SELECT a.cluster, a.api_group, a.namespace, a.name, s.field, s.value, s.first_seen,
        coalesce(s.last_seen, a.observed_at) AS last_seen, s.ended_at, coalesce(s.began_at, s.first_seen) AS began_at
 FROM application_span s
-JOIN application a ON a.key = s.application;
+JOIN application a ON a.key = s.application
+UNION ALL
+SELECT a.cluster, a.api_group, a.namespace, a.name, s.field, s.value, s.first_seen, s.last_seen, s.ended_at, s.first_seen
+FROM former_spec s
+JOIN application a ON a.key = s.application
+UNION ALL -- The app's own row is the last span of each of those.
+SELECT cluster, api_group, namespace, name, field, value, first_seen, observed_at, gone_at, first_seen
+FROM (
+  SELECT a.cluster, a.api_group, a.namespace, a.name, a.observed_at, a.gone_at, f.column1 AS field,
+         coalesce(a.spec_edited_at ->> f.column1, a.spec_since) AS first_seen,
+         CAST(CASE f.column1
+           WHEN 'automated' THEN automated WHEN 'self_heal' THEN self_heal WHEN 'prune' THEN prune
+           WHEN 'target_revision' THEN target_revision WHEN 'repo_url' THEN repo_url WHEN 'path' THEN path
+           WHEN 'destination_server' THEN destination_server WHEN 'destination_namespace' THEN destination_namespace
+           WHEN 'project' THEN project WHEN 'labels' THEN labels WHEN 'images' THEN images
+         END AS TEXT) AS value
+  FROM application a
+  CROSS JOIN (VALUES ('automated'), ('self_heal'), ('prune'), ('target_revision'), ('repo_url'), ('path'),
+                     ('destination_server'), ('destination_namespace'), ('project'), ('labels'), ('images')) f)
+WHERE value IS NOT NULL;
+
+CREATE VIEW application_resources AS
+SELECT a.cluster, a.api_group, a.namespace, a.name, r.value ->> 'kind' AS kind,
+       r.value ->> 'namespace' AS resource_namespace, r.value ->> 'name' AS resource, r.value ->> 'sync' AS sync,
+       r.value ->> 'health' AS health, coalesce(r.value ->> 'requires_pruning', 0) AS requires_pruning
+FROM application a
+CROSS JOIN json_each(a.unwell_resources) r
+WHERE a.gone_at IS NULL;
 
 CREATE VIEW application_sources AS
 SELECT a.cluster, a.api_group, a.namespace, a.name, s.position, s.repo_url, s.path, s.chart, s.target_revision, s.live_revision
@@ -649,7 +700,7 @@ SELECT cluster, api_group, namespace, name, uid, project, repo_url, path, target
        (SELECT phase FROM sync s
         WHERE s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
        ) AS operation_phase,
-       condition_type, mixed, deleting, health_message, destination_server, destination_namespace
+       condition_type, mixed, deleting, health_message, destination_server, destination_namespace, prune, owner
 FROM application a;
 
 CREATE VIEW applies AS
@@ -701,9 +752,11 @@ WHERE g.missed > 0;
 
 CREATE VIEW deploys AS
 SELECT a.cluster, a.api_group, a.namespace, a.name, nullif(d.history_id, -1) AS history_id, d.revision,
-       d.started_at, d.deployed_at, d.automated, d.initiated_by, d.partial, d.rollback, d.images, d.settings_changed
+       d.started_at, d.deployed_at, d.automated, d.initiated_by, d.partial, d.rollback, d.images, d.settings_changed,
+       iif(t.era IS NULL, a.project, t.project) AS project, iif(t.era IS NULL, a.labels, t.labels) AS labels
 FROM deploy d
-JOIN application a ON a.key = d.application;
+JOIN application a ON a.key = d.application
+LEFT JOIN former_team t ON t.application = d.application AND t.era = d.era;
 
 CREATE VIEW edges AS
 -- An instance with a negative key is a junction. It stands for the units that it needs, which are never junctions.
@@ -759,11 +812,25 @@ SELECT subject, reason, actor, since, until,
        coalesce(ended_at, iif(unixepoch(until) <= now, until, NULL)) AS ended_at
 FROM hold, internal_clock;
 
+CREATE VIEW internal_application_eras AS
+-- Each app, once for each stretch in which it kept its project and labels.
+SELECT a.key, a.cluster, a.namespace, a.name, a.owner, a.created_at, a.gone_at,
+       a.pruned_before, a.pruned_deploys, a.pruned_failures, a.outages_pruned_before, e.era, e.project, e.labels,
+       coalesce((SELECT ended_at FROM former_team WHERE application = a.key AND era = e.era - 1), '') AS era_began,
+       e.ended_at AS era_ended
+FROM (
+  SELECT application, era, project, labels, ended_at FROM former_team
+  UNION ALL
+  SELECT key, era, project, labels, '9999' FROM application) e
+CROSS JOIN application a ON a.key = e.application;
+
 CREATE VIEW internal_application_units AS
 -- The units that are applications, each with the app that it stands for, if that is there.
 SELECT i.key, a.key AS application, coalesce(a.cluster, p.body ->> '$.fields.cluster') AS cluster,
        a.cluster || '/' || a.namespace || '/' || a.name AS app,
-       a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind AS app_has_problem
+       a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind
+         OR (SELECT sync_has_failed OR coalesce(status_obstacle, sync_obstacle) = 'unfinished'
+             FROM internal_rollouts WHERE key = a.key) IS 1 AS app_has_problem
 FROM instance i
 CROSS JOIN state s ON s.instance = i.key
 CROSS JOIN spec p ON p.hash = s.wanted_spec
@@ -963,6 +1030,32 @@ WHERE lasts AND paired.seen IS NOT NULL
    OR has_ended AND was_since IS NOT NULL AND (has_lapsed OR NOT is_alike)
       AND (was_seen OR paired.seen IS NOT 0 OR turned_at > was_since);
 
+CREATE VIEW internal_rollouts AS
+-- The one rule for "this app runs its live revision well", which holds where neither obstacle is set. landed, the
+-- condition of a unit and the problems all read it.
+SELECT a.key, s.started_at AS sync_began, s.phase, s.message, s.cause, s.failed_resource, s.cancelled,
+  -- Of the live revision itself. One that was live before, and whose sync ended well, has none.
+  CASE
+    WHEN s.phase <> 'Succeeded'
+     AND (a.settled_revision IS NOT a.live_revision OR NOT s.partial AND s.revision = a.live_revision) THEN 'unfinished'
+    WHEN a.settled_revision IS NOT a.live_revision THEN 'unproven' -- no full sync of it was seen to end well
+  END AS sync_obstacle,
+  -- Of each revision that is live.
+  CASE
+    WHEN a.deleting THEN 'deleting'
+    WHEN a.health IS NOT 'Healthy' THEN 'unhealthy'
+    WHEN a.status_lags THEN 'unassessed'
+    -- Since 3.4, CD calls an app Healthy that lacks some of its resources.
+    WHEN a.sync = 'OutOfSync' AND a.in_sync IS NOT 1 AND a.compared_revision = a.live_revision THEN 'out of sync'
+  END AS status_obstacle,
+  -- The failure of a sync is over once another revision has settled, as after a revert.
+  s.phase = 'Running' AND s.retries > 0
+    OR s.phase IN ('Failed', 'Error')
+       AND (a.sync = 'Synced' AND a.compared_revision = a.settled_revision AND a.compared_revision <> s.revision)
+           IS NOT 1 AS sync_has_failed
+FROM application a
+LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal;
+
 CREATE VIEW internal_shown_state AS
 -- A step counts as failed from its start, so that no crash loses that. While it runs, people are shown that it does.
 SELECT s.instance, iif(s.running_until > (SELECT now FROM internal_clock), 'applying', s.condition) AS condition
@@ -1050,7 +1143,9 @@ FROM internal_freshness f
 CROSS JOIN instance i
 CROSS JOIN state s ON s.instance = i.key
 LEFT JOIN verdict v ON v.instance = i.key
-WHERE (i.checkable OR i.type = 'application' OR i.unsupported IS NOT NULL) AND NOT s.ghost;
+WHERE (i.checkable OR i.type = 'application' OR i.unsupported IS NOT NULL
+       OR v.verdict = 'unknown') -- a task whose secret can't be read
+  AND NOT s.ghost;
 
 CREATE VIEW internal_unseen_clusters AS
 -- What can't be seen of the clusters.
@@ -1219,28 +1314,28 @@ WITH app AS MATERIALIZED (
          g.health_since, g.sync_since, g.health_in_grace, g.sync_in_grace, g.behind_in_grace,
          coalesce(a.live_revision, 'nothing') AS live, coalesce(a.head_revision, a.compared_revision) AS wanted,
          iif(a.unseen AND g.cluster_failure IS NOT NULL, a.cluster, NULL) AS caused_by,
-         s.started_at AS failed_at,
-         CASE WHEN s.cancelled THEN 'cancelled'
+         a.unwell_resources, a.hides_health, s.sync_began AS failed_at,
+         CASE WHEN s.sync_has_failed IS NOT 1 THEN NULL
+              WHEN s.cancelled THEN 'cancelled'
               WHEN s.phase = 'Running' THEN 'retrying' || coalesce(': ' || s.cause, '')
               ELSE s.phase || coalesce(': ' || s.failed_resource, '') || coalesce(': ' || coalesce(s.cause, s.message), '')
          END || iif(a.mixed, '; it left resources of two revisions', '') AS sync_failure
   FROM internal_graced_applications g
   CROSS JOIN application a ON a.key = g.key
-  -- A failure is over once another revision has settled, as after a revert.
-  LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
-    AND (s.phase = 'Running' AND s.retries > 0
-         OR s.phase IN ('Failed', 'Error')
-            AND (a.sync = 'Synced' AND a.compared_revision = a.settled_revision
-                 AND a.compared_revision <> s.revision) IS NOT 1)
+  CROSS JOIN internal_rollouts s ON s.key = g.key
   WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
-     OR s.phase IS NOT NULL
+     OR s.sync_has_failed
 )
 
 -- unhealthy: its health is bad, or CD has given it none in all its grace.
 -- stuck: it has been Progressing for longer than that.
 SELECT iif(health = 'Progressing', 'stuck', 'unhealthy') AS kind, 'application' AS subject_type, subject,
        NULL AS machine, cluster, health_since AS since,
-       coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') AS detail, caused_by
+       coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') || coalesce(
+         (SELECT iif(instr(health_message, value ->> 'name'), '', '; ' || (value ->> 'kind') || '/' || (value ->> 'name'))
+          FROM json_each(unwell_resources) WHERE value ->> 'health' = health),
+         iif(hides_health, '; CD names its resources only with controller.resource.health.persist', '')) AS detail,
+       caused_by
 FROM app
 WHERE iif(coalesce(health, 'Progressing') = 'Progressing', NOT health_in_grace, health NOT IN ('Healthy', 'Suspended'))
 
@@ -1265,7 +1360,9 @@ WHERE behind AND NOT behind_in_grace
 
 UNION ALL -- out-of-sync: it isn't Synced, its grace is over, and none of those is why.
 SELECT 'out-of-sync', 'application', subject, NULL, cluster, sync_since,
-       coalesce(sync, 'no sync status') || coalesce(': ' || message, ''), caused_by
+       coalesce(sync, 'no sync status') || coalesce(': ' || message, '') || coalesce(
+         (SELECT '; ' || (value ->> 'kind') || '/' || (value ->> 'name') || iif(value ->> 'requires_pruning', ' awaits a prune', '')
+          FROM json_each(unwell_resources) WHERE value ->> 'sync' <> 'Synced'), ''), caused_by
 FROM app
 WHERE sync IS NOT 'Synced' AND NOT sync_in_grace
   AND (behind IS NOT 1 OR behind_in_grace) AND sync_failure IS NULL AND condition_type IS NULL;

@@ -9,7 +9,7 @@ import (
 	"github.com/state/state/internal/ledger"
 )
 
-// Aside returns the keys of the manual units that a plan leaves out, whatever their condition.
+// Aside returns the keys of the manual units and the arounds that a plan leaves out, whatever their condition.
 func Aside(tx *db.Tx, options Options) (map[int64]bool, error) {
 	s, err := newSelection(tx, options)
 	if err != nil {
@@ -24,13 +24,12 @@ func (p *Plan) LeavesAside(key int64) bool { return p.aside[key] }
 func hasManual(tx *db.Tx) bool { return tx.Query(`SELECT 1 FROM instance WHERE manual`).Exists() }
 
 func (s *selection) readAside(tx *db.Tx) map[int64]bool {
-	if !hasManual(tx) {
+	const anySQL = `SELECT 1 FROM instance WHERE manual UNION ALL SELECT 1 FROM instance WHERE type = 'around'`
+	if !tx.Query(anySQL).Exists() {
 		return nil
 	}
 	aside := map[int64]bool{}
-	const ending = `manual_aside AS (SELECT key FROM aside CROSS JOIN instance USING (key) WHERE manual)
-		SELECT key FROM manual_aside`
-	for key := range db.Rows[int64](s.bind(tx, "WITH "+s.read("target.sql")+ending)) {
+	for key := range db.Rows[int64](s.bind(tx, s.read("aside.sql"))) {
 		aside[key] = true
 	}
 	return aside
@@ -75,7 +74,8 @@ func (s *selection) pendingManual(tx *db.Tx) []ledger.UnitID {
 	const query = `
 		SELECT i.id FROM json_each(?1) aside CROSS JOIN instance i ON i.key = aside.value
 		CROSS JOIN state s ON s.instance = i.key
-		WHERE s.condition <> 'current' AND (?2 = '[]' OR i.machine IN (SELECT value FROM json_each(?2)))
+		WHERE s.condition <> 'current' AND i.type <> 'around'
+		  AND (?2 = '[]' OR i.machine IN (SELECT value FROM json_each(?2)))
 		ORDER BY i.id`
 	keys := slices.Collect(maps.Keys(s.aside))
 	return append(pending, db.All[ledger.UnitID](tx.Query(query, db.JSON(keys), db.JSON(s.Machines)))...)

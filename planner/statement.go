@@ -5,6 +5,8 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/state/state/db"
@@ -49,7 +51,7 @@ type selection struct {
 	departed   []Departed      // those that aren't named, and so stay as they are
 	toObserve  bool            // it is for --refresh
 	held       []int64         // the keys of the units that a hold keeps out
-	aside      map[int64]bool  // the manual units that it doesn't name
+	aside      map[int64]bool  // the rows of aside.sql
 	onlyHeld   bool            // it is for those, in place of the steps
 	claimed    []ledger.UnitID // units of which others claim all that a destroy would remove
 	leftBehind warnings        // of what clean-up leaves since it may not be ours
@@ -119,6 +121,7 @@ func (s *selection) parameters() []sql.NamedArg {
 		sql.Named("tags", db.JSON(s.Tags)),
 		sql.Named("to_observe", s.toObserve),
 		sql.Named("held", db.JSON(s.held)),
+		sql.Named("aside", db.JSON(slices.Sorted(maps.Keys(s.aside)))),
 		sql.Named("only_held", s.onlyHeld),
 		sql.Named("claimed", db.JSON(s.claimed)),
 	}

@@ -26,6 +26,7 @@ func (s *selection) warnings(tx *db.Tx, plan *Plan) []string {
 	}
 	w = append(w, s.leftBehind...)
 	w.ofStrays(tx, s)
+	w.ofDrained(tx, plan)
 	return w
 }
 
@@ -96,6 +97,16 @@ func (w *warnings) ofFormerlyTriggered(tx *db.Tx, s *selection, plan *Plan, gone
 				"the next apply that includes it will do that", unit.ID, unit.Ghost)
 		case plan.Phases[0].Phase == Update:
 			w.add("%s runs only after %s, which used to trigger it, is destroyed", unit.ID, unit.Ghost)
+		}
+	}
+}
+
+func (w *warnings) ofDrained(tx *db.Tx, plan *Plan) {
+	const query = `SELECT id FROM instance CROSS JOIN state ON instance = key WHERE type = 'around' AND owes ORDER BY id`
+	for id := range db.Rows[ledger.UnitID](tx.Query(query)) {
+		isPaid := slices.ContainsFunc(plan.Arounds, func(a Around) bool { return a.ID == id })
+		if !isPaid {
+			w.add("%s is still drained, and this plan doesn't return it: its after is owed by %s", id.Machine(), id)
 		}
 	}
 }

@@ -4,7 +4,9 @@
 -- failure_rate is failed_syncs / (deploys + failed_syncs).
 -- change_failure_rate is the share of deploys after which the app went Degraded or was rolled back,
 -- among those whose outcome we were there to see.
--- lead_time_minutes is the median from each commit to the deploy that first contained it. It needs --git.
+-- lead_time_minutes is the median from each commit to the deploy that first contained it. It needs --git,
+-- and counts only commits that are known to touch the app's paths.
+-- What happened counts for the project and the labels that the app had when that was first seen.
 -- An outage runs from when an app went Degraded until it was next Healthy;
 -- minutes_to_restore is the mean of those that ended.
 -- missed_deploys had left CD's history before we looked, and are in no other figure.
@@ -14,11 +16,12 @@
 -- param since (time, optional): The start of the window; by default all history.
 -- param until (time, default now): Its end.
 -- param label (text, optional): Group by this label's value, and not by project.
--- include chosen-apps
+-- include chosen-eras
 , app AS MATERIALIZED (
-  SELECT key, iif(:label IS NULL, project, (SELECT value FROM json_each(labels) WHERE key = :label)) AS grouping,
+  SELECT key, era, iif(:label IS NULL, project, (SELECT value FROM json_each(labels) WHERE key = :label)) AS grouping,
          cluster, cluster || '/' || namespace || '/' || name AS subject,
-         max(coalesce(:since, ''), coalesce(created_at, '')) AS since, min(:until, coalesce(gone_at, :until)) AS until,
+         max(coalesce(:since, ''), coalesce(created_at, ''), era_began) AS since,
+         min(:until, coalesce(gone_at, :until), era_ended) AS until,
          pruned_before, pruned_deploys, pruned_failures, outages_pruned_before
   FROM chosen
 ), degraded AS MATERIALIZED (
@@ -28,9 +31,9 @@
   SELECT application, first_seen, coalesce(began_at, first_seen) FROM application_span
   WHERE ended_at IS NULL AND field = 'health' AND value = 'Degraded'
 ), outage AS (
-  SELECT application, min(began) AS began, restored
+  SELECT application, min(began) AS began, min(first_seen) AS seen, restored
   FROM (
-    SELECT d.application, d.began, coalesce(
+    SELECT d.application, d.began, d.first_seen, coalesce(
       (SELECT coalesce(began_at, first_seen) FROM application_span INDEXED BY application_span_by_field
        WHERE application = d.application AND field = 'health' AND ended_at >= d.first_seen
          AND value = 'Healthy' AND first_seen >= d.first_seen AND coalesce(began_at, first_seen) >= d.began
@@ -40,14 +43,14 @@
     FROM degraded d)
   GROUP BY application, restored
 ), reign AS (
-  SELECT application, deployed_at, rollback, witnessed, degraded, coalesce(started_at, deployed_at) AS began,
+  SELECT application, era, deployed_at, rollback, witnessed, degraded, coalesce(started_at, deployed_at) AS began,
          lead(coalesce(started_at, deployed_at), 1, '9999') OVER in_turn AS ended,
          lead(rollback) OVER in_turn AS was_rolled_back
   FROM deploy
   WHERE deployed_at >= coalesce(:since, '')
   WINDOW in_turn AS (PARTITION BY application ORDER BY deployed_at, history_id < 0, history_id)
-), event(application, deploys, went_wrong, rollbacks, failed, cancelled, outages, seconds, missed) AS (
-  SELECT application, 1,
+), event(application, era, deploys, went_wrong, rollbacks, failed, cancelled, outages, seconds, missed) AS (
+  SELECT application, era, 1,
          iif(witnessed, was_rolled_back IS 1 OR r.degraded OR EXISTS (
            SELECT 1 FROM degraded d
            WHERE d.application = r.application AND d.began >= r.began AND d.began < r.ended), NULL),
@@ -55,20 +58,24 @@
   FROM reign r
   WHERE deployed_at <= :until
   UNION ALL
-  SELECT application, 0, NULL, NULL, NOT cancelled, cancelled, 0, NULL, 0 FROM sync
+  SELECT application, era, 0, NULL, NULL, NOT cancelled, cancelled, 0, NULL, 0 FROM sync
   WHERE started_at BETWEEN coalesce(:since, '') AND :until
     AND phase IN ('Failed', 'Error') AND NOT dry_run AND NOT partial
   UNION ALL
-  SELECT application, 0, NULL, NULL, 0, 0, 1, unixepoch(restored) - unixepoch(began), 0 FROM outage
+  SELECT application, (SELECT count(*) FROM former_team WHERE application = outage.application AND ended_at <= seen),
+         0, NULL, NULL, 0, 0, 1, unixepoch(restored) - unixepoch(began), 0 FROM outage
   WHERE began BETWEEN coalesce(:since, '') AND :until
   UNION ALL
-  SELECT application, 0, NULL, NULL, 0, 0, 0, NULL, missed FROM deploy_gap
+  SELECT application, (SELECT count(*) FROM former_team WHERE application = g.application AND ended_at <= not_after),
+         0, NULL, NULL, 0, 0, 0, NULL, missed
+  FROM deploy_gap g
   WHERE not_after >= coalesce(:since, '') AND not_before <= :until
 ), lead_time AS (
   SELECT app.grouping, max(0, unixepoch(s.deployed_at) - unixepoch(c.committed_at)) AS seconds
   FROM app
   CROSS JOIN shipment s ON s.application = app.key AND s.deployed_at BETWEEN coalesce(:since, '') AND :until
   CROSS JOIN git_commit c ON c.revision = s.revision
+  WHERE s.is_own AND app.era = (SELECT max(era) FROM deploy WHERE application = app.key AND deployed_at = s.deployed_at)
 ), median AS MATERIALIZED (
   SELECT grouping, avg(seconds) AS seconds
   FROM (
@@ -111,9 +118,9 @@
   SELECT grouping, sum(deploys) AS deploys, sum(failed) AS failed, sum(outages) AS outages, avg(seconds) AS seconds,
          sum(missed) AS missed, avg(went_wrong) AS went_wrong, sum(rollbacks) AS rollbacks, sum(cancelled) AS cancelled
   FROM (
-    SELECT app.grouping, e.* FROM event e CROSS JOIN app ON app.key = e.application
+    SELECT app.grouping, e.* FROM event e CROSS JOIN app ON app.key = e.application AND app.era = e.era
     UNION ALL -- A group of which something isn't known has a row, though nothing was seen to happen.
-    SELECT grouping, NULL, 0, NULL, NULL, 0, 0, 0, NULL, 0 FROM lack
+    SELECT grouping, NULL, NULL, 0, NULL, NULL, 0, 0, 0, NULL, 0 FROM lack
     WHERE unwatched OR deploys_unknown OR deploys_pruned OR outages_pruned)
   GROUP BY grouping
 ), known AS (

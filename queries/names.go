@@ -18,11 +18,13 @@ const (
 	OfApp       NameType = "app"
 	OfStagedApp NameType = "staged-app" // also its name without its stage
 	OfProject   NameType = "project"
+	OfOwner     NameType = "owner"
+	OfSubject   NameType = "subject" // a machine, a unit, a cluster or an app, and no glob
 	OfKind      NameType = "kind"
 	OfUnit      NameType = "unit"
 )
 
-var nameTypes = []NameType{OfMachine, OfCluster, OfRole, OfApp, OfStagedApp, OfProject, OfKind, OfUnit}
+var nameTypes = []NameType{OfMachine, OfCluster, OfRole, OfApp, OfStagedApp, OfProject, OfOwner, OfSubject, OfKind, OfUnit}
 
 // Noun is for a message.
 func (t NameType) Noun() string { return strings.TrimPrefix(string(t), "staged-") }

@@ -40,9 +40,15 @@ var chosenAppsSQL string
 //go:embed parts/named-units.sql
 var NamedUnitsSQL string
 
+// SuspectsSQL is the shipped query of that name, whatever a user's own is.
+//
+//go:embed suspects.sql
+var SuspectsSQL string
+
 // parts are what a line "-- include NAME" stands for.
 var parts = map[string]string{
 	"chosen-apps":       chosenAppsSQL,
+	"chosen-eras":       strings.Replace(chosenAppsSQL, "FROM application a", "FROM internal_application_eras a", 1),
 	"named-units":       NamedUnitsSQL,
 	"units-then":        reader.UnitsThenSQL,
 	"applications-then": reader.ApplicationsThenSQL,
@@ -190,7 +196,7 @@ func parseParameter(declaration string) (Parameter, error) {
 	if !opened || !closed || !slices.Contains(parameterTypes, p.Type) || !knownRule {
 		return p, fmt.Errorf("want `-- param NAME (TYPE, default VALUE): meaning`, "+
 			"where TYPE is text, int, real, time, duration, selector, version, "+
-			"machine, cluster, role, app, project, kind "+
+			"machine, cluster, role, app, project, owner, subject, kind "+
 			"or unit, not %q", declaration)
 	}
 	return p, nil

@@ -71,6 +71,7 @@ func TestARealCluster(t *testing.T) {
 		{"apply waits", testApplyWaits},
 		{"landed waits", testLandedWaits},
 		{"watch", testWatch},
+		{"incidents", testStagedIncidents},
 		{"deleted CRD", testDeletedCRD},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { step.test(t, kube) }) {

@@ -33,6 +33,7 @@ var routeRequests = map[string]struct{ path, query, body, want string }{
 	"GET /v1/records":        {want: "\x1f\x8b"}, // gzip
 	"GET /v1/schema":         {want: "fact_history"},
 	"GET /v1/status":         {want: "conf@db"},
+	"GET /v1/running":        {query: "app=api&cluster=prod", want: "sync_obstacle"},
 	"GET /v1/why":            {query: "id=conf", want: "drifted"},
 	"POST /v1/query":         {body: `{"sql": "select * from syncs"}`, want: "Failed"},
 	"POST /v1/rows":          {body: `{"sql": "select * from units"}`, want: "ghost"},

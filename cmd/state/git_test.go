@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/state/state/internal/testbed"
 )
@@ -172,4 +173,47 @@ func TestLanded(t *testing.T) {
 	ahead.Now = comparedAt
 	p.write("apps.json", testbed.Listing(ahead))
 	p.run(2, "landed --stale-after 0 --from apps.json bbbbbbb ahead", "yet to assess")
+}
+
+func TestLandedFetchesWhatItsCheckoutLacks(t *testing.T) {
+	p, _ := gitProject(t)
+	later := p.shell(`git clone -q deploy.git job; cd deploy.git; git commit -q --allow-empty -m 4; git rev-parse HEAD`)
+	p.write("apps.json", testbed.Listing(testbed.NewApp("web").Deploy(strings.TrimSpace(later))))
+	const landed = "landed --stale-after 0 --from apps.json HEAD web --repo job"
+	p.run(3, landed, "git fetch")
+	p.run(0, landed+" --wait 1m", "live within")
+}
+
+func TestLandedAsksAServer(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "clusters: {prod: {from: apps.json, stale_after: 0}}")
+	failed := testbed.NewApp("search").Deploy(commitA).Attempt(commitB, "Failed", "the hook failed", "")
+	p.write("apps.json", testbed.Listing(testbed.NewApp("web").Deploy(commitB), failed.Compare(commitB, "OutOfSync")))
+	p.run(0, "observe --quiet")
+	job := p.serveTo(newProject(t, ""))
+	job.run(0, "landed bbbbbbb web", "live and Healthy")
+	job.run(2, "landed bbbbbbb -l team=shop --wait 1h", "the hook failed")
+	job.run(1, "landed bbbbbbb wbe", "did you mean web?")
+}
+
+func TestLeadTimeCountsOnlyAnAppsOwnCommits(t *testing.T) {
+	p, _ := gitProject(t)
+	web := testbed.NewApp("web")
+	commit := func(app string, minutesAgo time.Duration) string {
+		// A deploy ends two minutes after the app's clock.
+		at := web.Now.Add((2 - minutesAgo) * time.Minute).Format(time.RFC3339)
+		return strings.TrimSpace(p.shell(fmt.Sprintf(`
+			cd deploy.git; mkdir -p apps/%s; echo %s > apps/%[1]s/file; git add .
+			GIT_COMMITTER_DATE=%[2]s git commit -q -m %[1]s; git rev-parse HEAD`, app, at)))
+	}
+	observe := func(revision string) {
+		p.write("apps.json", testbed.Listing(web.Deploy(revision)))
+		p.run(0, "observe cd --from apps.json --git --stale-after 0")
+	}
+	observe(commit("web", 10))
+	for _, other := range []string{"api", "web-docs", "db"} {
+		commit(other, 9999)
+	}
+	observe(commit("web", 10))
+	p.start("query", "dora", "-o", "json").ends(0, `"lead_time_minutes":10`)
 }

@@ -22,13 +22,14 @@ Exits 2 if not, and 3 if that can't be told, as when the cluster's controller ha
 Examples:
 
   state landed HEAD shop-api shop-web --repo . --wait 10m
-  state landed HEAD 'shop-*' -l env=prod --repo .`
+  state landed HEAD 'shop-*' -l env=prod --repo .
+  state landed HEAD shop-api --repo . --wait 10m --server https://state.example.com`
 }
 
 func (c landedCmd) Run(e *env) error {
 	e.stopOnSignal()
 	progress := waitProgress{env: e, printed: map[string]string{}}
-	result, err := e.service.Landed(e.ctx, service.LandedOptions{
+	result, err := e.source.Landed(e.ctx, service.LandedOptions{
 		Revision: c.Revision,
 		Apps:     c.Apps,
 		Selector: c.Selector,

@@ -29,12 +29,16 @@ func servedProject(t *testing.T) (p, laptop *project) {
 	p.run(1, "apply --yes")
 	p.write("conf.in", "a\nc\n")
 	p.shell("sed -i /old:/d state.yaml; state load")
+	return p, p.serveTo(newProject(t, ""))
+}
+
+// serveTo starts a server, and returns the other project once it reads from that.
+func (p *project) serveTo(laptop *project) *project {
 	serving, _ := p.serve("--no-observe")
-	laptop = newProject(t, "")
 	laptop.env = append(laptop.env,
 		"STATE_SERVER="+regexp.MustCompile(`url=(\S+)`).FindStringSubmatch(serving.output.String())[1],
 		"STATE_TOKEN="+p.read(".state/state.db.token"))
-	return p, laptop
+	return laptop
 }
 
 func TestAServerGivesWhatTheStoreDoes(t *testing.T) {

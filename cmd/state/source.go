@@ -22,6 +22,7 @@ type source interface {
 	PlanSQL(context.Context, service.PlanOptions) (*service.PlanSQL, error)
 	Why(context.Context, service.WhyOptions) (*report.Why, error)
 	Graph(context.Context, service.GraphOptions) (*report.Graph, error)
+	Landed(context.Context, service.LandedOptions) (*service.LandedResult, error)
 	Views(ctx context.Context, name string) ([]queries.View, error)
 	SavedQueries(context.Context) ([]queries.Query, error)
 	CopyRecords(ctx context.Context, path string) error
@@ -62,7 +63,7 @@ func (e *env) chooseSource(command any) error {
 		return nil
 	}
 	switch c := command.(type) {
-	case *queryCmd, *statusCmd, *whyCmd, *graphCmd, *schemaCmd, *planCmd:
+	case *queryCmd, *statusCmd, *whyCmd, *graphCmd, *schemaCmd, *planCmd, *landedCmd:
 		return e.connect()
 	case *initCmd, *completionCmd, *versionCmd:
 		return nil
@@ -71,7 +72,7 @@ func (e *env) chooseSource(command any) error {
 			return nil
 		}
 	}
-	return errors.New("a server is only read, by query, status, why, graph, schema and plan: " +
+	return errors.New("a server is only read, by query, status, why, graph, schema, landed and plan: " +
 		"run this where the store is, without --server or STATE_SERVER")
 }
 

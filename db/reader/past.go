@@ -108,7 +108,7 @@ func (r *Reader) refuseWithoutHistory(query string) error {
 	if what == "no such table" || what == "no such column" {
 		fault.Message = name + " has no history, or doesn't exist. At a past time there are the views of facts, " +
 			"fact_history, problems, units (id, machine, verdict, detail) and applications (cluster, api_group, " +
-			"namespace, name, live_revision, sync, health)"
+			"namespace, name, and each field of application_history)"
 	}
 	return fault
 }

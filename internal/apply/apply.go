@@ -3,6 +3,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func Prepare(ctx context.Context, store *db.Store, options Options) (*Work, erro
 	if err := store.Read(ctx, w.read); err != nil {
 		return nil, err
 	}
-	if err := w.checkRebuild(); err != nil {
+	if err := cmp.Or(w.checkRebuild(), w.checkDrained()); err != nil {
 		return nil, err
 	}
 	w.stages = stagesOf(w.phases)

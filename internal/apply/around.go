@@ -3,12 +3,15 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/planner"
 )
 
@@ -104,4 +107,22 @@ func (r *runner) endBatch(ctx context.Context, batch []*lane) error {
 		return err
 	}
 	return r.observePatched(ctx, batch)
+}
+
+// checkDrained refuses to drain more machines while one that has left their composite can't be returned.
+func (w *Work) checkDrained() error {
+	for _, p := range w.phases {
+		for _, n := range p.steps {
+			isSibling := func(a planner.Around) bool { return a.ID.Path() == n.unit.ID.Path() }
+			if p.destroys() && n.action() == ledger.After && slices.ContainsFunc(w.Plan.Arounds, isSibling) {
+				return errors.New("the plan is refused, because " + leftDrained(n.unit))
+			}
+		}
+	}
+	return nil
+}
+
+func leftDrained(ghost *ledger.Unit) string {
+	return fmt.Sprintf("%s is still drained, and its around has left the manifest: "+
+		"return it by hand, and run `state record destroyed %s`", ghost.Machine, transport.Quote(ghost.ID.String()))
 }

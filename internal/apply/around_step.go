@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -61,8 +60,7 @@ func (t *execution) after(ctx context.Context) error {
 		t.end(Skipped, "another apply has run it since")
 		return nil
 	case t.around == nil:
-		return t.refuse(ctx, fmt.Sprintf("%s is still drained, and its around has left the manifest: "+
-			"return it by hand, and run `state record destroyed %s`", t.unit.Machine, transport.Quote(t.unit.ID.String())))
+		return t.refuse(ctx, leftDrained(t.unit))
 	}
 	members, err := db.Get(ctx, t.store, func(tx *db.Tx) []*ledger.Unit { return ledger.Members(tx, t.unit.Key) })
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger/checkout"
@@ -106,15 +107,19 @@ type rollout struct {
 	Live, Wanted       string
 	Sync, Health       string
 	Phase, Message     string // of its last real sync
+	InSync             bool
+
+	SyncObstacle, StatusObstacle Obstacle
 }
 
 func judgeApplication(tx *db.Tx, app *resource.Application) rolloutStatus {
 	// The applications that a unit may mean, each with its last real sync. Those that are gone come last.
 	const rolloutsSQL = `
 		SELECT a.key, a.cluster, a.namespace, a.gone_at IS NOT NULL AS gone, a.behind, a.live_revision AS live,
-		       coalesce(a.head_revision, a.compared_revision) AS wanted, a.sync, a.health, s.phase, s.message
+		       coalesce(a.head_revision, a.compared_revision) AS wanted, a.sync, a.health, r.phase, r.message,
+		       coalesce(a.in_sync, a.sync = 'Synced') AS in_sync, r.sync_obstacle, r.status_obstacle
 		FROM application a
-		LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
+		CROSS JOIN internal_rollouts r ON r.key = a.key
 		WHERE a.name = :name AND :namespace IN ('', a.namespace) AND :cluster IN ('', a.cluster)
 		ORDER BY a.gone_at IS NOT NULL`
 	matches := db.All[rollout](tx.Query(rolloutsSQL,
@@ -134,6 +139,9 @@ func judgeApplication(tx *db.Tx, app *resource.Application) rolloutStatus {
 		s.namespace = match.Namespace
 		s.condition, s.Detail = match.condition(tx, app.Revision)
 		s.Detail = resource.OneLine(s.Detail)
+		if s.Detail == unproven {
+			s.Verdict = resource.Unknown
+		}
 	}
 	if s.condition == Current {
 		s.Verdict = resource.Pass
@@ -170,8 +178,19 @@ func cannotTell(format string, args ...any) resource.Judgement {
 	return resource.Judgement{Verdict: resource.Unknown, Detail: resource.OneLine(fmt.Sprintf(format, args...))}
 }
 
+const unproven = "no full sync of what is live has been seen to end well"
+
+// syncObstacleTo is none for an earlier revision, which had to be live and well in its own time.
+func (r rollout) syncObstacleTo(revision string) Obstacle {
+	if strings.HasPrefix(r.Live, strings.ToLower(revision)) {
+		return r.SyncObstacle
+	}
+	return ""
+}
+
 func (r rollout) condition(tx *db.Tx, revision string) (condition Condition, detail string) {
 	status := fmt.Sprintf("%s, %s", cmp.Or(r.Sync, "no sync status"), cmp.Or(r.Health, "no health"))
+	obstacle := r.syncObstacleTo(revision)
 	switch {
 	case r.Gone:
 		return Undeployed, "gone from its cluster"
@@ -179,14 +198,20 @@ func (r rollout) condition(tx *db.Tx, revision string) (condition Condition, det
 		return Undeployed, "nothing is live: " + status
 	case r.Health == "Degraded":
 		return Failed, fmt.Sprintf("%s at %s", status, checkout.Short(r.Live))
-	case r.Sync != "Synced" && (r.Phase == "Failed" || r.Phase == "Error"):
+	case (!r.InSync || obstacle == Unfinished) && (r.Phase == "Failed" || r.Phase == "Error"):
 		return Failed, fmt.Sprintf("%s; last sync %s: %s", status, r.Phase, r.Message)
+	case obstacle == Unfinished && r.InSync:
+		return Changed, fmt.Sprintf("%s at %s, whose sync is still %s", status, checkout.Short(r.Live), r.Phase)
+	case obstacle == Unproven && r.InSync && r.StatusObstacle == "":
+		return Changed, unproven
 	case revision != "" && !r.wasHealthyAt(tx, revision):
 		return Changed, fmt.Sprintf("%s at %s, want %s live and Healthy", status,
 			checkout.Short(r.Live), checkout.Short(revision))
 	case revision == "" && r.Behind:
 		return Changed, fmt.Sprintf("%s at %s, behind %s", status, checkout.Short(r.Live), checkout.Short(r.Wanted))
-	case r.Sync != "Synced" || r.Health != "Healthy":
+	case r.StatusObstacle == Deleting, r.StatusObstacle == Unassessed:
+		return Drifted, fmt.Sprintf("%s at %s, and %s", status, checkout.Short(r.Live), r.StatusObstacle)
+	case !r.InSync || r.StatusObstacle != "":
 		return Drifted, fmt.Sprintf("%s at %s", status, checkout.Short(r.Live))
 	}
 	return Current, ""

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/state/state/db"
@@ -143,7 +142,7 @@ func (u journalled) entry(path string) journal.Entry {
 		return e
 	}
 	e.Spec = realHash(u.Record.Spec)
-	e.Triggers = strings.TrimPrefix(u.Record.Triggers, rotatedMark)
+	e.Triggers, _ = u.Record.WithoutRotation()
 	e.Boot = u.Boot
 	e.Origin = string(u.Record.Origin)
 	e.AppliedAt = u.Record.AppliedAt

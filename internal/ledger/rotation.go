@@ -16,6 +16,11 @@ const rotatedMark = "rotated/"
 // Rotated is what a plan says of such a task.
 const Rotated = "a secret that it uses has changed since it ran"
 
+// WithoutRotation returns the triggers that the record has, and whether its secret has changed.
+func (r Record) WithoutRotation() (triggers string, isRotated bool) {
+	return strings.CutPrefix(r.Triggers, rotatedMark)
+}
+
 // TasksWithSecrets reads the machine's deployed tasks that must run again when a secret of theirs changes.
 func (h *Host) TasksWithSecrets(tx *db.Tx) []*Unit {
 	const query = `
@@ -56,7 +61,7 @@ func (r Rotation) Store(tx *db.Tx, run int64) {
 	if r.lacksFingerprint {
 		u.Host.markDue(tx)
 	}
-	triggers, wasRotated := strings.CutPrefix(u.Record.Triggers, rotatedMark)
+	triggers, wasRotated := u.Record.WithoutRotation()
 	if wasRotated == r.isRotated {
 		return
 	}

@@ -38,6 +38,8 @@ type News struct {
 	Effects  []report.Problem `json:"effects,omitempty"` // the first of those
 
 	Offenders []string `json:"offenders,omitempty"` // the first of a policy's rows that are new
+
+	Suspects []report.Suspect `json:"suspects,omitempty"` // what changed just before
 }
 
 // A Message is what a receiver gets.
@@ -62,6 +64,10 @@ func (n News) shortened() News {
 	for i := range n.Effects {
 		n.Effects[i].Detail = shorten(n.Effects[i].Detail)
 	}
+	n.Suspects = slices.Clone(n.Suspects)
+	for i := range n.Suspects {
+		n.Suspects[i].Change = *shorten(&n.Suspects[i].Change)
+	}
 	return n
 }
 
@@ -79,6 +85,7 @@ func (n News) bare() News {
 	n.CausedBy = shorten(n.CausedBy)
 	n.Effects = nil
 	n.Offenders = nil
+	n.Suspects = nil
 	return n
 }
 
@@ -118,6 +125,9 @@ func (n News) inWords() string {
 	}
 	if n.Flapping {
 		words += " (flapping: you hear of its end once it has stayed away for 30 minutes)"
+	}
+	for _, suspect := range n.Suspects {
+		words += "\n    changed just before: " + code(suspect.InWords())
 	}
 	return words
 }

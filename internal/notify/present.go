@@ -19,6 +19,7 @@ type present struct {
 	awaitsFacts bool // some have never been gathered
 
 	policies map[string]bool // by id
+	suspects map[string][]report.Suspect
 	subjects map[subjectID]*subject
 	apps     map[string]*app // by their subjects, and by those of the units that stand for them
 	appsIn   map[string][]*app
@@ -123,6 +124,7 @@ var appsSQL string
 // readSubjects adds what only receivers need.
 func (now *present) readSubjects(tx *db.Tx) {
 	now.subjects = map[subjectID]*subject{}
+	now.suspects = map[string][]report.Suspect{}
 	now.readApps(tx)
 	const runningSQL = `
 		SELECT id FROM state CROSS JOIN instance ON key = instance

@@ -38,6 +38,7 @@ func Track(ctx context.Context, store *db.Store, occasion Occasion) (hasNews boo
 		present.readSubjects(tx)
 		for _, r := range receivers {
 			news := newTracker(tx, r, present).track()
+			present.addSuspects(tx, news)
 			r.enqueue(tx, news)
 			hasNews = hasNews || len(news) > 0
 		}
@@ -49,4 +50,19 @@ func Track(ctx context.Context, store *db.Store, occasion Occasion) (hasNews boo
 func asJSON[T report.Problem | News | Message](value T) string {
 	text, _ := json.Marshal(value)
 	return string(text)
+}
+
+// maxSuspected is how many problems of one moment get their suspects. Each costs a query while the store is held.
+const maxSuspected = 20
+
+func (now *present) addSuspects(tx *db.Tx, all []News) {
+	for i, news := range all {
+		if news.Event == Ended || news.SubjectType == report.OfFacts {
+			continue
+		}
+		if _, isKnown := now.suspects[news.Subject]; !isKnown && len(now.suspects) < maxSuspected {
+			now.suspects[news.Subject] = report.ReadSuspects(tx, news.Subject, news.Since)
+		}
+		all[i].Suspects = now.suspects[news.Subject]
+	}
 }

@@ -45,6 +45,7 @@ type Unit struct {
 	Edits           []Edit            `json:"edits"`
 	TriggersChanged bool              `json:"triggers_changed"` // it inherits a change
 	OwesRun         bool              `json:"owes_run"`
+	SecretChanged   bool              `json:"secret_changed"`
 	Triggers        []ledger.UnitID   `json:"triggers"`
 	Verdict         *resource.Verdict `json:"verdict"`
 	Detail          *string           `json:"detail"`
@@ -94,7 +95,9 @@ func ReadUnit(tx *db.Tx, id ledger.UnitID) (*Unit, error) {
 	unit.Triggers = db.All[ledger.UnitID](tx.Query(unitTriggersSQL, stored.Key))
 
 	isComparable := record.Origin != "" && stored.Condition != ledger.Ghost
-	unit.TriggersChanged = isComparable && record.Triggers != stored.Wanted.Triggers
+	triggers, isRotated := record.WithoutRotation()
+	unit.SecretChanged = isRotated
+	unit.TriggersChanged = isComparable && triggers != stored.Wanted.Triggers
 	unit.Edits = []Edit{}
 	if isComparable && record.Spec != stored.Wanted.Spec {
 		unit.Edits = Edits(ledger.Spec(tx, record.Spec), stored.Spec)

@@ -14,6 +14,7 @@ type Why struct {
 	Selected  bool           `json:"selected"`
 	Chain     []planner.Link `json:"chain"`
 	Hold      *ledger.Hold   `json:"hold"`
+	Suspects  []Suspect      `json:"suspects"` // empty unless it has a problem
 }
 
 // Explain says why the one unit that a target names is in a plan, or isn't.
@@ -31,7 +32,12 @@ func Explain(tx *db.Tx, target string, options planner.Options) (*Why, error) {
 		return nil, err
 	}
 	hold := ledger.ReadHeld(tx).Unit(id)
-	return &Why{Unit: unit, Operation: options.Operation, Selected: len(chain) > 0, Chain: chain, Hold: hold}, nil
+	why := &Why{Unit: unit, Operation: options.Operation, Selected: len(chain) > 0, Chain: chain, Hold: hold}
+	why.Suspects = []Suspect{}
+	if tx.Query(`SELECT 1 FROM problem_span WHERE subject = ? AND ended_at IS NULL`, id).Exists() {
+		why.Suspects = ReadSuspects(tx, id.String(), nil)
+	}
+	return why, nil
 }
 
 // onlyUnit returns the id of the unit that a target names, and refuses a target that names none or several.

@@ -123,3 +123,8 @@ func findStored[T any](ctx context.Context, s *Service, find func(*db.Tx) (T, er
 		return found
 	})
 }
+
+// Suspects reads what changed just before a subject's newest problem.
+func (s *Service) Suspects(ctx context.Context, subject string) ([]report.Suspect, error) {
+	return readStored(ctx, s, func(tx *db.Tx) []report.Suspect { return report.ReadSuspects(tx, subject, nil) })
+}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/refusal"
@@ -67,8 +69,42 @@ func (o LandedOptions) check() error {
 	return nil
 }
 
-// Landed looks until the commit has landed, its sync has failed for good, or the wait is over.
+// A Look finds what the apps of the options run now, and what else was seen. The apps are nil if a cluster wasn't.
+type Look func(context.Context) ([]cd.Running, *poll.Observation, error)
+
+// Landed observes the clusters until the commit has landed, its sync has failed for good, or the wait is over.
 func (s *Service) Landed(ctx context.Context, options LandedOptions) (*LandedResult, error) {
+	clusters := sync.OnceValues(func() ([]cd.Cluster, error) {
+		if err := s.open(ctx, openOptions{manifestOptional: true}); err != nil {
+			return nil, err
+		}
+		return s.clusters(ctx, options.Clusters)
+	})
+	return AwaitLanding(ctx, options, func(ctx context.Context) ([]cd.Running, *poll.Observation, error) {
+		chosen, err := clusters()
+		if err != nil {
+			return nil, nil, err
+		}
+		return s.lookAtClusters(ctx, chosen, options.apps())
+	})
+}
+
+func (o LandedOptions) apps() cd.AppChoice { return cd.AppChoice{Names: o.Apps, Selector: o.Selector} }
+
+// Running reads what some apps run from the store, for a server that keeps that fresh.
+func (s *Service) Running(ctx context.Context, options LandedOptions) ([]cd.Running, error) {
+	if err := options.check(); err != nil {
+		return nil, err
+	}
+	seen, err := readStored(ctx, s, func(tx *db.Tx) []*cd.Report { return cd.StoredReports(tx, options.Clusters.Name) })
+	if err != nil {
+		return nil, err
+	}
+	return cd.ReadRunning(ctx, s.store, seen, options.apps())
+}
+
+// AwaitLanding is Landed, with any way to look.
+func AwaitLanding(ctx context.Context, options LandedOptions, look Look) (*LandedResult, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
@@ -76,23 +112,9 @@ func (s *Service) Landed(ctx context.Context, options LandedOptions) (*LandedRes
 	if err != nil {
 		return nil, err
 	}
-	if err := s.open(ctx, openOptions{manifestOptional: true}); err != nil {
-		return nil, err
-	}
-	clusters, err := s.clusters(ctx, options.Clusters)
-	if err != nil {
-		return nil, err
-	}
-
-	return s.waitForCommit(ctx, commit, clusters, options)
-}
-
-func (s *Service) waitForCommit(
-	ctx context.Context, commit string, clusters []cd.Cluster, options LandedOptions,
-) (*LandedResult, error) {
 	deadline := time.Now().Add(options.Wait)
 	for pause := firstLandedPause; ; pause = min(pause*3/2, maxLandedPause) {
-		result, err := s.lookForCommit(ctx, commit, clusters, options)
+		result, err := lookForCommit(ctx, commit, options, look)
 		if err != nil {
 			return nil, err
 		}
@@ -115,42 +137,54 @@ func (s *Service) waitForCommit(
 	}
 }
 
-// lookForCommit answers only from clusters that it has just seen.
-func (s *Service) lookForCommit(
-	ctx context.Context, commit string, clusters []cd.Cluster, options LandedOptions,
-) (*LandedResult, error) {
+// lookForCommit fetches for one who waits, since a later commit may well go live meanwhile.
+func lookForCommit(ctx context.Context, commit string, options LandedOptions, look Look) (*LandedResult, error) {
+	apps, seen, err := look(ctx)
+	result := &LandedResult{Revision: commit, Applications: []cd.Landing{}, Warnings: []string{}, Seen: seen}
+	if err != nil || apps == nil {
+		return result, err
+	}
+	result.Applications, err = cd.Landed(ctx, apps, commit, options.Repo)
+	if err == nil && options.Wait > 0 && result.fetchLacking(ctx, options.Repo) {
+		result.Applications, err = cd.Landed(ctx, apps, commit, options.Repo)
+	}
+	result.Landed = landedInAll(result.Applications)
+	return result, err
+}
+
+func (r *LandedResult) fetchLacking(ctx context.Context, repo string) (hasFetched bool) {
+	tried := map[string]bool{"": true}
+	for _, landing := range r.Applications {
+		if tried[landing.Lacks] {
+			continue
+		}
+		tried[landing.Lacks] = true
+		if err := cd.Fetch(ctx, repo, landing.Lacks); err != nil {
+			r.Warnings = append(r.Warnings, "can't fetch the live commit: "+err.Error())
+		}
+	}
+	return len(tried) > 1
+}
+
+// lookAtClusters answers only from those that it has just seen.
+func (s *Service) lookAtClusters(
+	ctx context.Context, clusters []cd.Cluster, apps cd.AppChoice,
+) ([]cd.Running, *poll.Observation, error) {
 	seen, err := poll.Now(ctx, s.store, observers.Request{}, poll.Clusters(clusters))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s.notify(ctx, notify.InPassing)
-	result := &LandedResult{Revision: commit, Applications: []cd.Landing{}, Warnings: []string{}, Seen: seen}
 	if slices.ContainsFunc(seen.Clusters, func(c *cd.Report) bool { return c.Outcome == ledger.OutcomeUnknown }) {
-		return result, nil
+		return nil, seen, nil
 	}
 	for _, cluster := range seen.Clusters {
 		if cluster.Outcome == ledger.OutcomeAbsent {
 			s.warn("cluster " + cluster.Cluster + ": " + *cluster.Detail)
 		}
 	}
-	apps := cd.AppChoice{Names: options.Apps, Selector: options.Selector}
-	result.Applications, err = cd.Landed(ctx, s.store, commit, options.Repo, seen.Clusters, apps)
-	result.distrustStale()
-	result.Landed = landedInAll(result.Applications)
-	return result, err
-}
-
-// distrustStale takes back each answer that rests on a stopped controller.
-func (r *LandedResult) distrustStale() {
-	for _, cluster := range r.Seen.Clusters {
-		for i, landing := range r.Applications {
-			if cluster.StaleSince != nil && landing.Cluster == cluster.Cluster {
-				r.Applications[i].Landed = nil
-				r.Applications[i].Detail = "can't tell: no app has been reconciled since " + *cluster.StaleSince +
-					", so the cluster is stale"
-			}
-		}
-	}
+	running, err := cd.ReadRunning(ctx, s.store, seen.Clusters, apps)
+	return running, seen, err
 }
 
 // landedInAll is nil if it can't be told of any one.

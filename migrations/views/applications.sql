@@ -6,5 +6,5 @@ SELECT cluster, api_group, namespace, name, uid, project, repo_url, path, target
        (SELECT phase FROM sync s
         WHERE s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
        ) AS operation_phase,
-       condition_type, mixed, deleting, health_message, destination_server, destination_namespace
+       condition_type, mixed, deleting, health_message, destination_server, destination_namespace, prune, owner
 FROM application a

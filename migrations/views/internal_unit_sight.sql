@@ -14,4 +14,6 @@ FROM internal_freshness f
 CROSS JOIN instance i
 CROSS JOIN state s ON s.instance = i.key
 LEFT JOIN verdict v ON v.instance = i.key
-WHERE (i.checkable OR i.type = 'application' OR i.unsupported IS NOT NULL) AND NOT s.ghost
+WHERE (i.checkable OR i.type = 'application' OR i.unsupported IS NOT NULL
+       OR v.verdict = 'unknown') -- a task whose secret can't be read
+  AND NOT s.ghost

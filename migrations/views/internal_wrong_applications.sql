@@ -5,28 +5,28 @@ WITH app AS MATERIALIZED (
          g.health_since, g.sync_since, g.health_in_grace, g.sync_in_grace, g.behind_in_grace,
          coalesce(a.live_revision, 'nothing') AS live, coalesce(a.head_revision, a.compared_revision) AS wanted,
          iif(a.unseen AND g.cluster_failure IS NOT NULL, a.cluster, NULL) AS caused_by,
-         s.started_at AS failed_at,
-         CASE WHEN s.cancelled THEN 'cancelled'
+         a.unwell_resources, a.hides_health, s.sync_began AS failed_at,
+         CASE WHEN s.sync_has_failed IS NOT 1 THEN NULL
+              WHEN s.cancelled THEN 'cancelled'
               WHEN s.phase = 'Running' THEN 'retrying' || coalesce(': ' || s.cause, '')
               ELSE s.phase || coalesce(': ' || s.failed_resource, '') || coalesce(': ' || coalesce(s.cause, s.message), '')
          END || iif(a.mixed, '; it left resources of two revisions', '') AS sync_failure
   FROM internal_graced_applications g
   CROSS JOIN application a ON a.key = g.key
-  -- A failure is over once another revision has settled, as after a revert.
-  LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
-    AND (s.phase = 'Running' AND s.retries > 0
-         OR s.phase IN ('Failed', 'Error')
-            AND (a.sync = 'Synced' AND a.compared_revision = a.settled_revision
-                 AND a.compared_revision <> s.revision) IS NOT 1)
+  CROSS JOIN internal_rollouts s ON s.key = g.key
   WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
-     OR s.phase IS NOT NULL
+     OR s.sync_has_failed
 )
 
 -- unhealthy: its health is bad, or CD has given it none in all its grace.
 -- stuck: it has been Progressing for longer than that.
 SELECT iif(health = 'Progressing', 'stuck', 'unhealthy') AS kind, 'application' AS subject_type, subject,
        NULL AS machine, cluster, health_since AS since,
-       coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') AS detail, caused_by
+       coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') || coalesce(
+         (SELECT iif(instr(health_message, value ->> 'name'), '', '; ' || (value ->> 'kind') || '/' || (value ->> 'name'))
+          FROM json_each(unwell_resources) WHERE value ->> 'health' = health),
+         iif(hides_health, '; CD names its resources only with controller.resource.health.persist', '')) AS detail,
+       caused_by
 FROM app
 WHERE iif(coalesce(health, 'Progressing') = 'Progressing', NOT health_in_grace, health NOT IN ('Healthy', 'Suspended'))
 
@@ -51,7 +51,9 @@ WHERE behind AND NOT behind_in_grace
 
 UNION ALL -- out-of-sync: it isn't Synced, its grace is over, and none of those is why.
 SELECT 'out-of-sync', 'application', subject, NULL, cluster, sync_since,
-       coalesce(sync, 'no sync status') || coalesce(': ' || message, ''), caused_by
+       coalesce(sync, 'no sync status') || coalesce(': ' || message, '') || coalesce(
+         (SELECT '; ' || (value ->> 'kind') || '/' || (value ->> 'name') || iif(value ->> 'requires_pruning', ' awaits a prune', '')
+          FROM json_each(unwell_resources) WHERE value ->> 'sync' <> 'Synced'), ''), caused_by
 FROM app
 WHERE sync IS NOT 'Synced' AND NOT sync_in_grace
   AND (behind IS NOT 1 OR behind_in_grace) AND sync_failure IS NULL AND condition_type IS NULL

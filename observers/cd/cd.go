@@ -68,6 +68,8 @@ type Report struct {
 
 	Held bool `json:"held"`
 
+	whyUnseen string // for a report from the store, of those of its apps that aren't fresh
+
 	// listed has each app that was there, and whether the store now holds just what was seen of it.
 	listed map[decode.AppName]bool
 }

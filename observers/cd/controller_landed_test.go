@@ -20,7 +20,9 @@ func (s story) landing(t *testing.T, p *fixture.Project, checkout string, q land
 	commit, err := cd.ResolveRevision(t.Context(), q.Commit, checkout)
 	testbed.Must(t, err)
 	apps := cd.AppChoice{Names: []string{q.App}}
-	landings, err := cd.Landed(t.Context(), p.Store, commit, checkout, []*cd.Report{seen}, apps)
+	running, err := cd.ReadRunning(t.Context(), p.Store, []*cd.Report{seen}, apps)
+	testbed.Must(t, err)
+	landings, err := cd.Landed(t.Context(), running, commit, checkout)
 	testbed.Must(t, err)
 	return landings[0]
 }
@@ -91,7 +93,9 @@ func (s story) landedAfter(t *testing.T, commit string, objects ...*unstructured
 	commit, err := cd.ResolveRevision(t.Context(), commit, checkout)
 	testbed.Must(t, err)
 	apps := cd.AppChoice{Names: []string{"*"}}
-	landings, err := cd.Landed(t.Context(), p.Store, commit, checkout, []*cd.Report{seen}, apps)
+	running, err := cd.ReadRunning(t.Context(), p.Store, []*cd.Report{seen}, apps)
+	testbed.Must(t, err)
+	landings, err := cd.Landed(t.Context(), running, commit, checkout)
 	testbed.Must(t, err)
 	return landings[0]
 }
@@ -150,8 +154,45 @@ func TestASelectiveSyncNeitherMendsAFailedHookNorKeepsWhatItTookBack(t *testing.
 		s := storyNamed(c.story)
 		revision, err := cd.ResolveRevision(t.Context(), c.to, s.clone(t))
 		testbed.Must(t, err)
-		if got := s.landedAfter(t, "c2", s.withSelectiveSync(t, 3, revision, c.sync)...); exitOf(got) == 0 {
-			t.Errorf("%+v: %s", c, got.Detail)
+		objects := s.withSelectiveSync(t, 3, revision, c.sync)
+		for _, seen := range [][]*unstructured.Unstructured{objects, objects[1:]} {
+			if got := s.landedAfter(t, "c2", seen...); exitOf(got) == 0 {
+				t.Errorf("%+v after %d looks: %s", c, len(seen), got.Detail)
+			}
 		}
+	}
+}
+
+// What depends on an app runs only when landed would say yes, and an app that it refuses for good has a problem.
+func TestAUnitAndTheProblemsAgreeWithLanded(t *testing.T) {
+	forEachStory(t, func(t *testing.T, s story) {
+		p := afterTheStories(t)
+		for _, poll := range s.polls() {
+			seen := seeText(t, p, cd.Cluster{}, readFile(t, poll))
+			if p.Rows("select count(*) from applications where gone_at is null") == "0" {
+				continue
+			}
+			running, err := cd.ReadRunning(t.Context(), p.Store, []*cd.Report{seen}, cd.AppChoice{Names: []string{"*"}})
+			testbed.Must(t, err)
+			for _, app := range running {
+				wantAgreement(t, p, app)
+			}
+		}
+	})
+}
+
+func wantAgreement(t *testing.T, p *fixture.Project, app cd.Running) {
+	if len(app.Live.Revision) != len(a) {
+		return
+	}
+	landings, err := cd.Landed(t.Context(), []cd.Running{app}, app.Live.Revision, "")
+	testbed.Must(t, err)
+	landing := landings[0]
+	p.Load(fmt.Sprintf("resources: {app: {type: application, name: %s, cluster: prod}}", app.Name))
+	if p.Rows("select condition from units") == "current" && exitOf(landing) != 0 {
+		t.Errorf("the unit is current, but: %s", landing.Detail)
+	}
+	if landing.FailedForGood && p.Rows("select count(*) from problems where kind = 'failed-sync'") == "0" {
+		t.Errorf("no problem, but: %s", landing.Detail)
 	}
 }

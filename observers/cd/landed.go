@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/state/state/db"
 	"github.com/state/state/observers/cd/internal/git"
 )
 
@@ -21,6 +20,8 @@ type Landing struct {
 
 	// FailedForGood says that the commit's sync has failed, and CD won't try again by itself.
 	FailedForGood bool `json:"failed_for_good"`
+
+	Lacks string `json:"-"` // the live commit, if only the checkout's lack of that keeps the answer unknown
 }
 
 // ResolveRevision returns the commit that a revision names in a checkout. Without one it must be a commit's digits
@@ -52,31 +53,31 @@ type AppChoice struct {
 	Selector string
 }
 
-// Landed says whether a commit has landed in each chosen app of the reports. With a checkout in repo, an ancestor of
-// the live commit has landed too. A name or a selector that matches nothing is an error.
-func Landed(
-	ctx context.Context, store *db.Store, commit, repo string, seen []*Report, apps AppChoice,
-) ([]Landing, error) {
-	found, err := readListedApps(ctx, store, seen, apps)
-	if err != nil {
-		return nil, err
-	}
-	landings := make([]Landing, len(found))
-	for i, app := range found {
+// Fetch brings a commit into a checkout.
+func Fetch(ctx context.Context, repo, commit string) error {
+	return git.Checkout(repo).Fetch(ctx, commit)
+}
+
+// Landed says whether a commit has landed in each app. With a checkout in repo, an ancestor of the live commit has
+// landed too.
+func Landed(ctx context.Context, apps []Running, commit, repo string) ([]Landing, error) {
+	landings := make([]Landing, len(apps))
+	for i, app := range apps {
 		answer, err := app.hasLanded(ctx, commit, repo)
 		if err != nil {
 			return nil, err
 		}
 		landings[i] = Landing{
-			Cluster:      app.cluster,
+			Cluster:      app.Cluster,
 			Namespace:    app.Namespace,
 			Name:         app.Name,
 			Landed:       answer.landed,
-			LiveRevision: app.live.Revision,
-			Health:       app.live.Health,
+			LiveRevision: app.Live.Revision,
+			Health:       app.Live.Health,
 			Detail:       answer.detail,
 
 			FailedForGood: answer.isFinal,
+			Lacks:         answer.lacks,
 		}
 	}
 	return landings, nil

@@ -93,8 +93,10 @@ func (s *ancestrySearch) findIn(ctx context.Context, source history.LiveSource) 
 		case !present && s.shallow:
 			const hint = "run git fetch --unshallow"
 			found.inconclusive = new(unsure("the checkout is shallow, and lacks the live %s; %s", short, hint))
+			found.inconclusive.lacks = live
 		case !present:
 			found.inconclusive = new(unsure("the checkout lacks the live commit %s; run git fetch", short))
+			found.inconclusive.lacks = live
 		case s.shallow && !s.isLaterThan(ctx, live):
 			found.inconclusive = new(unsure("the checkout is shallow; run git fetch --unshallow"))
 		}

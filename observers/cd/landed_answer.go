@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers/cd/internal/decode"
 	"github.com/state/state/observers/cd/internal/git"
@@ -17,7 +18,8 @@ import (
 type landedAnswer struct {
 	landed  *bool // nil if unknown
 	detail  string
-	isFinal bool // waiting won't help
+	isFinal bool   // waiting won't help
+	lacks   string // the live commit, if the answer is unknown since the checkout lacks that
 }
 
 func yes(how string) landedAnswer { return landedAnswer{landed: new(true), detail: how} }
@@ -42,13 +44,12 @@ type commitSearch interface {
 }
 
 // hasLanded holds only where the commit is live, its sync has ended well, and the app is Healthy.
-func (app listedApp) hasLanded(ctx context.Context, commit, repo string) (landedAnswer, error) {
-	live := app.live
+func (app Running) hasLanded(ctx context.Context, commit, repo string) (landedAnswer, error) {
+	live := app.Live
 	switch {
-	case !app.isStored:
-		const hint = "to ask about an old listing, use a new --db"
-		return unsure("what was listed of it is malformed, or older than what is stored; %s", hint), nil
-	case live.Deleting:
+	case app.Unseen != "":
+		return unsure("%s", app.Unseen), nil
+	case live.StatusObstacle == ledger.Deleting:
 		return notLanded("the app is being deleted"), nil
 	}
 	search, err := newCommitSearch(ctx, commit, repo)
@@ -67,14 +68,17 @@ func (app listedApp) hasLanded(ctx context.Context, commit, repo string) (landed
 	how := answer.detail
 	// A pinned source's commit comes again with each sync of the others.
 	isCarried := digitSearch(commit).isWithin(ctx, live.Settled) && !slices.Equal(live.Settled, live.LastSync.Commits)
-	isOwnSync := !live.LastSync.Partial && !isCarried && digitSearch(commit).isWithin(ctx, live.LastSync.Commits)
-	hasSettled := live.IsSettled || search.isWithin(ctx, live.Settled)
-	switch wentWell := live.LastSync.Phase == decode.Succeeded; {
-	case !wentWell && live.LastSync.Phase != "" && (isOwnSync || !hasSettled):
+	isEarlier := !digitSearch(commit).isWithin(ctx, live.LastSync.Commits) && search.isWithin(ctx, live.Settled)
+	obstacle := live.SyncObstacle
+	if isCarried || isEarlier {
+		obstacle = ""
+	}
+	switch {
+	case obstacle == ledger.Unfinished:
 		answer = notLanded("%s, but %s", how, syncInWords(live.LastSync))
 		answer.isFinal = syncHasIt && hasFailedForGood(live)
 		return answer, nil
-	case !hasSettled:
+	case obstacle == ledger.Unproven:
 		return unsure("%s, but no full sync of it has been seen to end well", how), nil
 	case live.Mixed && !syncHasIt:
 		other := checkout.Short(live.LastSync.Revision)
@@ -97,10 +101,12 @@ func answerByHealth(live history.Live, how string) landedAnswer {
 	switch {
 	case live.Health == nil:
 		return notLanded("%s, but the app is of unknown health", how)
-	case *live.Health != decode.Healthy:
+	case live.StatusObstacle == ledger.Unhealthy:
 		return notLanded("%s, but the app is %s", how, strings.TrimSuffix(*live.Health+": "+live.HealthMessage, ": "))
-	case live.Unassessed:
+	case live.StatusObstacle == ledger.Unassessed:
 		return notLanded("%s, but CD has yet to assess its health", how)
+	case live.StatusObstacle == ledger.OutOfSync:
+		return notLanded("%s, but some of the app's resources are out of sync with it", how)
 	}
 	return yes(how + " and Healthy")
 }
@@ -129,6 +135,8 @@ func withObstacle(answer landedAnswer, live history.Live, syncHasIt bool) landed
 		answer.isFinal = syncHasIt && hasFailedForGood(live)
 	case live.Error != "":
 		obstacle = live.Error
+	case !live.Automated && awaitsSync && live.Owner != "": // a RollingSync takes auto-sync from its apps
+		obstacle = "no sync has begun, so it may await its turn in the ApplicationSet " + live.Owner
 	case !live.Automated && awaitsSync:
 		obstacle = "auto-sync is off"
 	case isStuck && sync.Revision != live.Compared:

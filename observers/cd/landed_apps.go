@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/refusal/suggest"
 	"github.com/state/state/internal/selector"
 	"github.com/state/state/observers/cd/internal/decode"
@@ -21,6 +22,60 @@ type listedApp struct {
 	cluster  string
 	isStored bool         // the store holds just what was seen of it
 	live     history.Live // read only if so
+}
+
+// Running is what one app runs: all that it takes to say whether a commit has landed there.
+type Running struct {
+	Cluster   string       `json:"cluster"`
+	Namespace string       `json:"namespace"`
+	Name      string       `json:"name"`
+	Unseen    string       `json:"unseen"` // why the rest can't be trusted, if it can't
+	Live      history.Live `json:"live"`
+}
+
+// ReadRunning reads the chosen apps of some reports. A name or a selector that matches nothing is an error.
+func ReadRunning(ctx context.Context, store *db.Store, seen []*Report, choice AppChoice) ([]Running, error) {
+	apps, err := readListedApps(ctx, store, seen, choice)
+	running := make([]Running, len(apps))
+	for i, app := range apps {
+		running[i] = Running{Cluster: app.cluster, Namespace: app.Namespace, Name: app.Name, Live: app.live}
+		report := seen[slices.IndexFunc(seen, func(r *Report) bool { return r.Cluster == app.cluster })]
+		switch {
+		case report.StaleSince != nil:
+			running[i].Unseen = "no app has been reconciled since " + *report.StaleSince + ", so the cluster is stale"
+		case !app.isStored:
+			running[i].Unseen = cmp.Or(report.whyUnseen,
+				"what was listed of it is malformed, or older than what is stored; to ask about an old listing, use a new --db")
+		}
+	}
+	return running, err
+}
+
+// StoredReports stand for the last observation of one cluster, or of all. An app counts as listed only while that is
+// fresh, and didn't fail.
+func StoredReports(tx *db.Tx, cluster string) (reports []*Report) {
+	type app struct {
+		Cluster, Failure string
+		decode.AppName
+		IsFresh bool
+	}
+	const query = `
+		SELECT w.cluster, w.cluster_failure AS failure, a.api_group AS "group", w.namespace, w.name,
+		       NOT w.overdue AND NOT w.unseen AS is_fresh
+		FROM internal_watched_applications w CROSS JOIN application a USING (key)
+		WHERE ? IN ('', w.cluster) ORDER BY w.cluster`
+	for _, a := range db.All[app](tx.Query(query, cluster)) {
+		if len(reports) == 0 || reports[len(reports)-1].Cluster != a.Cluster {
+			report := &Report{Cluster: a.Cluster, listed: map[decode.AppName]bool{}}
+			report.whyUnseen = strings.TrimSuffix("the server hasn't seen it lately: "+a.Failure, ": ")
+			if since, isStale := history.StaleSince(tx, a.Cluster, nil); isStale {
+				report.StaleSince = &since
+			}
+			reports = append(reports, report)
+		}
+		reports[len(reports)-1].listed[a.AppName] = a.IsFresh
+	}
+	return reports
 }
 
 // readListedApps reads what each of the chosen apps runs, on one snapshot.
@@ -105,11 +160,11 @@ func noSuchApp(seen []*Report, wanted, labels string) error {
 	where := "cluster " + strings.Join(clusters, ", ")
 	switch {
 	case len(names) == 0:
-		return fmt.Errorf("there is no application %q, nor any other, in the listing of %s", wanted, where)
+		return refusal.NotFound.Errorf("there is no application %q, nor any other, in the listing of %s", wanted, where)
 	case labels != "":
-		return fmt.Errorf("no application %q in %s has the labels %s", wanted, where, labels)
+		return refusal.NotFound.Errorf("no application %q in %s has the labels %s", wanted, where, labels)
 	}
-	return fmt.Errorf("there is no application %q in %s%s", wanted, where, suggest.Hint(wanted, names))
+	return refusal.NotFound.Errorf("there is no application %q in %s%s", wanted, where, suggest.Hint(wanted, names))
 }
 
 func ambiguousApp(matches []listedApp, wanted string) error {
@@ -119,5 +174,5 @@ func ambiguousApp(matches []listedApp, wanted string) error {
 	}
 	slices.Sort(places)
 	const hint = "give namespace/name, and --cluster"
-	return fmt.Errorf("%q is ambiguous: it is %s; %s", wanted, strings.Join(places, " and "), hint)
+	return refusal.Invalid.Errorf("%q is ambiguous: it is %s; %s", wanted, strings.Join(places, " and "), hint)
 }

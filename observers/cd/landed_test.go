@@ -12,7 +12,9 @@ import (
 
 func landed(t *testing.T, p *fixture.Project, commit string, seen *cd.Report) string {
 	apps := cd.AppChoice{Names: []string{"web"}}
-	landings, err := cd.Landed(t.Context(), p.Store, commit, "", []*cd.Report{seen}, apps)
+	running, err := cd.ReadRunning(t.Context(), p.Store, []*cd.Report{seen}, apps)
+	testbed.Must(t, err)
+	landings, err := cd.Landed(t.Context(), running, commit, "")
 	testbed.Must(t, err)
 	return landings[0].Detail
 }

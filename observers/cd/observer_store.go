@@ -85,6 +85,7 @@ func projectGauges(tx *db.Tx) []observers.Gauge {
 func (Observer) Prune(tx *db.Tx, options observers.PruneOptions) (pruned observers.Pruned) {
 	keepRates(tx, options.Before)
 	pruned.Spans = tx.DeleteSome(options.MaxSpans, "application_span", "ended_at < ?", options.Before)
+	pruned.Spans += tx.DeleteSome(options.MaxSpans, "former_spec", "ended_at < ?", options.Before)
 	if !options.Deploys {
 		return pruned
 	}

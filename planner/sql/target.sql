@@ -8,4 +8,5 @@ target(key, is_unit) AS MATERIALIZED (
 -- The units that a hold keeps out. They are selected like any other, and then bring nothing and are no steps.
 held(key) AS MATERIALIZED (SELECT value FROM json_each(:held) held),
 
--- include aside.sql
+-- Those that no rule may select: the rows of aside.sql. Order still holds through them.
+aside(key) AS MATERIALIZED (SELECT value FROM json_each(:aside) aside),

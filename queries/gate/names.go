@@ -23,10 +23,18 @@ var namesSQL = map[queries.NameType]string{
 	queries.OfMachine: `
 		SELECT name FROM host UNION ALL SELECT name FROM fact_machine
 		UNION ALL SELECT machine FROM coverage_span UNION ALL SELECT machine FROM change`,
-	queries.OfCluster:   `SELECT name FROM cluster`,
-	queries.OfRole:      `SELECT role.value AS name FROM host, json_each(roles) role`,
-	queries.OfApp:       `SELECT name FROM application UNION ALL SELECT namespace || '/' || name FROM application`,
-	queries.OfProject:   `SELECT project AS name FROM application`,
+	queries.OfCluster: `SELECT name FROM cluster`,
+	queries.OfRole:    `SELECT role.value AS name FROM host, json_each(roles) role`,
+	queries.OfApp:     `SELECT name FROM application UNION ALL SELECT namespace || '/' || name FROM application`,
+	queries.OfProject: `SELECT project AS name FROM application UNION ALL SELECT project FROM former_team`,
+	queries.OfOwner:   `SELECT owner AS name FROM application`,
+	queries.OfSubject: `
+		SELECT id AS name FROM instance WHERE id = :name AND is_unit
+		UNION ALL SELECT name FROM host UNION ALL SELECT name FROM cluster
+		UNION ALL SELECT cluster || '/' || namespace || '/' || name FROM application
+		UNION ALL SELECT name FROM application
+		UNION ALL SELECT subject FROM problem_span WHERE subject = :name
+		UNION ALL SELECT id FROM instance WHERE is_unit`,
 	queries.OfKind:      `SELECT value AS name FROM json_each(:kinds)`,
 	queries.OfStagedApp: readSQL("staged_apps.sql"),
 	queries.OfUnit: `
@@ -66,6 +74,12 @@ func (i *inquiry) checkName(p queries.Parameter) error {
 		return nil
 	}
 	name := i.given(p.Name)
+	if p.Of == queries.OfSubject {
+		if len(i.names(p.Of, name, "name = :name LIMIT 1")) > 0 {
+			return nil
+		}
+		return NoSuch(p.Of, name, i.names(p.Of, name, "name <> '' ORDER BY name"))
+	}
 	if strings.Contains(name, "[") && p.Of != queries.OfUnit && len(i.names(p.Of, name, "name = :name")) > 0 {
 		i.Values[p.Name] = reader.TextOf(strings.ReplaceAll(name, "[", "[[]"))
 		return nil

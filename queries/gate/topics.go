@@ -44,6 +44,7 @@ var (
 		{"check_history", "verdict_span", checks, topic{hasHistory: true}},
 		{"applications", "application", cluster, topic{isNeeded: true}},
 		{"application_sources", "application_source", cluster, topic{isNeeded: true}},
+		{"application_resources", "application", cluster, topic{isNeeded: true}},
 		{"commits", "git_commit", cluster, topic{isNeeded: true}},
 		{"deploy_gaps", "deploy_gap", cluster, topic{isNeeded: true}},
 		{"application_history", "application_span", cluster, topic{hasHistory: true, isNeeded: true}},
@@ -59,7 +60,7 @@ var (
 		"manifest": nil, "apply": nil, "record": nil, "hold": nil,
 		"verdict": checks, "adoption": checks, "fact": facts, "reachability": {ledger.OfChecks, ledger.OfCluster},
 		"application": cluster, "deploy": cluster, "sync": cluster, "health": cluster, "revision": cluster,
-		"problem": cluster,
+		"problem": cluster, "spec": cluster,
 	}
 
 	// problemKinds is the same for those kinds of problem that one observer finds alone.

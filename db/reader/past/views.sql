@@ -32,7 +32,9 @@ WHERE l.first_at <= t.at AND (m.retired_at IS NULL OR m.retired_at > t.now);
 CREATE TEMP VIEW units AS SELECT id, machine, verdict, detail FROM internal_units_then;
 
 CREATE TEMP VIEW applications AS
-SELECT cluster, api_group, namespace, name, live_revision, sync, health, NULL AS gone_at FROM internal_applications_then;
+SELECT cluster, api_group, namespace, name, live_revision, sync, health, NULL AS gone_at, automated, self_heal, prune,
+       target_revision, repo_url, path, destination_server, destination_namespace, project, labels, images
+FROM internal_applications_then;
 
 CREATE TEMP VIEW problems AS
 SELECT kind, subject, machine, cluster, since, detail, caused_by, unseen, subject_type, (

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/state/state/internal/machine/transport"
+	"github.com/state/state/internal/secret"
 	"github.com/state/state/internal/testbed"
 )
 
@@ -67,7 +68,7 @@ func checkClaims(t *testing.T, endpoint transport.Endpoint, claims ...claim) []J
 	}
 	host := transport.NewHost(endpoint)
 	defer host.Close()
-	verdicts := RunChecks(t.Context(), host, checks, nil)
+	verdicts := RunChecks(t.Context(), host, checks, secret.Values{})
 	for i, v := range verdicts {
 		if got := string(v.Verdict) + ": " + v.Detail; !strings.HasPrefix(got, claims[i].want) {
 			t.Errorf("%+v\n got: %s\nwant: %s", claims[i].fields, got, claims[i].want)

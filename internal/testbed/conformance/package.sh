@@ -2,7 +2,7 @@
 on_dnf() { command -v dnf >/dev/null; }
 
 # offer NAME [EPOCH:]VERSION [KEY=VALUE...]: adds an empty package to a local repository. The keys are arch (native or
-# foreign), needs, at_least, provides, conflicts, and for apt conffile and postinst.
+# foreign), needs, at_least, provides, conflicts, conffile and postinst.
 offer() (
 	name=$1 version=$2 arch=any needs= at_least= provides= conflicts= conffile= postinst=
 	shift 2
@@ -46,7 +46,10 @@ offer_rpm() {
 	case $version in *:*) epoch=${version%:*} ;; *) epoch= ;; esac
 	printf '%s\n' "Name: $name" "Version: ${version#*:}" 'Release: 1' 'Summary: test' 'License: none' \
 		${epoch:+"Epoch: $epoch"} ${needs:+"Requires: $needs${at_least:+ >= $at_least}"} \
-		${provides:+"Provides: $provides"} ${conflicts:+"Conflicts: $conflicts"} %description test %files >"$tree/spec"
+		${provides:+"Provides: $provides"} ${conflicts:+"Conflicts: $conflicts"} %description test \
+		${postinst:+'%post -p <lua>' "$postinst"} \
+		${conffile:+%install "mkdir -p %{buildroot}${conffile%/*}" "echo $version >%{buildroot}$conffile"} \
+		%files ${conffile:+"%config $conffile"} >"$tree/spec"
 	rpmbuild --quiet -bb --target $arch --define "_topdir $tree" --define '_rpmdir /repo' "$tree/spec"
 	# A database with no package at all is taken for one that can't be read.
 	[ -n "$(rpm -qa)" ] || seed_rpm

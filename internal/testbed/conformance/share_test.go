@@ -41,6 +41,7 @@ var ciShare = []string{
 	"TestTheLatestVersion/gnu",
 	"TestUpgrade/dnf",
 	"TestUpgrade/gnu",
+	"TestUpgradeKeepsWhatItMust/dnf",
 	"TestUpgradeOfOnlySecurityUpdates/gnu",
 	"TestUser/absent/gnu",
 	"TestUser/without_usermod/busybox",

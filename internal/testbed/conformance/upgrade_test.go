@@ -148,3 +148,28 @@ func TestAPasswordHashFromASecret(t *testing.T) {
 		}
 	})
 }
+
+func TestUpgradeKeepsWhatItMust(t *testing.T) {
+	t.Parallel()
+	On(t, packageManagers, func(b *Box) {
+		b.Sh(packageTools + onlyOffered + `
+			offer demo-db 1.0
+			offer demo-client 1.0 needs=demo-db
+			offer demo 1.0 conffile=/etc/demo.conf
+			add demo-client
+			add demo
+			echo mine >/etc/demo.conf
+			offer demo-db 2.0
+			offer demo-client 2.0 needs=demo-db at_least=2.0
+			offer demo 2.0 conffile=/etc/demo.conf`)
+		b.Manifest(`all: {type: upgrade, except: [demo-db]}`)
+		b.Must("apply", "--yes")
+		b.wantInstalled("demo-client=1.0 demo-db=1.0 demo=2.0")
+		b.Sh(`is mine cat /etc/demo.conf`)
+
+		b.Sh(packageTools + `offer demo 3.0 postinst='error("neither sh nor Lua gets past this")'`)
+		if applied := b.Apply(); applied.Code != 1 {
+			b.T.Errorf("with a script that fails: %+v", applied)
+		}
+	})
+}

@@ -8,10 +8,14 @@ import (
 	"io"
 	"net/url"
 	"os"
+	"reflect"
 	"strconv"
 
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/wire"
+	"github.com/state/state/observers/cd"
+	"github.com/state/state/observers/poll"
 	"github.com/state/state/queries"
 )
 
@@ -112,4 +116,19 @@ func (c *Client) CopyRecords(ctx context.Context, path string) error {
 		return fmt.Errorf("can't copy the records of %s: %w", c.base, err)
 	}
 	return nil
+}
+
+// Landed asks the server what the apps run, and this checkout whether that contains the commit.
+func (c *Client) Landed(ctx context.Context, options service.LandedOptions) (*service.LandedResult, error) {
+	if !reflect.DeepEqual(options.Clusters, service.ClusterChoice{Name: options.Clusters.Name}) {
+		return nil, errors.New("of the flags for a cluster only --cluster goes with --server, which observes by itself")
+	}
+	query := url.Values{"app": options.Apps, "selector": {options.Selector}, "cluster": {options.Clusters.Name}}
+	return service.AwaitLanding(ctx, options, func(ctx context.Context) ([]cd.Running, *poll.Observation, error) {
+		running, err := ask[wire.Running](ctx, c, call{path: "/v1/running", query: query})
+		if err == nil && len(running.Applications) == 0 { // any other JSON would read as landed in all
+			err = c.unreadable(errLacking)
+		}
+		return running.Applications, &poll.Observation{}, err
+	})
 }

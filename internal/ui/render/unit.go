@@ -8,6 +8,7 @@ import (
 
 	"github.com/state/state/internal/apply"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/report"
 )
 
@@ -24,6 +25,9 @@ var conditionMeanings = map[ledger.Condition]string{
 // Evidence says, a sentence at a time, why a unit is in its condition.
 func Evidence(unit *report.Unit) []string {
 	const maxTriggers = 5
+	if unit.Type == resource.AroundType {
+		return aroundEvidence(unit)
+	}
 	sentences := []string{conditionInWords(unit)}
 	if unit.Origin != nil {
 		sentences = append(sentences, "record: "+join(" at ", string(*unit.Origin), orEmpty(unit.AppliedAt)))
@@ -36,10 +40,23 @@ func Evidence(unit *report.Unit) []string {
 		through := cmp.Or(triggers, "it has none any more")
 		sentences = append(sentences, "one of its triggers has changed: "+through)
 	}
+	if unit.SecretChanged {
+		sentences = append(sentences, ledger.Rotated)
+	}
 	if unit.OwesRun {
 		sentences = append(sentences, join(": ", "it has yet to run after a trigger", triggers))
 	}
 	return append(sentences, "last check: "+verdictInWords(unit))
+}
+
+func aroundEvidence(unit *report.Unit) []string {
+	switch {
+	case !unit.OwesRun:
+		return []string{"it runs around its composite's changes, and its machine isn't drained"}
+	case unit.LastFailure != nil:
+		return []string{"its after is owed, so its machine is drained", "last apply: " + *unit.LastFailure}
+	}
+	return []string{"its after is owed, so its machine is drained"}
 }
 
 func conditionInWords(unit *report.Unit) string {
@@ -75,6 +92,12 @@ func (s Screen) Why(why *report.Why) {
 	}
 	if why.Hold != nil {
 		s.Linef("  %s", Safe(why.Hold.InWords()))
+	}
+	if len(why.Suspects) > 0 {
+		s.Linef("\nChanged just before:")
+	}
+	for _, suspect := range why.Suspects {
+		s.Linef("  %s  %s (%s)", Safe(suspect.At), Safe(suspect.InWords()), Safe(suspect.Relation))
 	}
 	if len(why.Edits) > 0 {
 		s.Linef("\nEdited since its record:")

@@ -28,6 +28,7 @@ func (s *server) storeRoutes() map[string]apiHandler {
 		"GET /v1/plan":          s.plan,
 		"GET /v1/plan/sql":      s.planSQL,
 		"GET /v1/records":       s.records,
+		"GET /v1/running":       s.running,
 		"GET /v1/why":           s.why,
 		"GET /v1/graph":         s.graph,
 		"GET /v1/status":        s.status,

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/state/state/internal/service"
+	"github.com/state/state/internal/ui/wire"
 )
 
 func (s *server) why(w http.ResponseWriter, r *http.Request) error {
@@ -38,4 +39,15 @@ func describeViews(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return writeJSON(w, views)
+}
+
+func (s *server) running(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	options := service.LandedOptions{Apps: query["app"], Selector: query.Get("selector")}
+	options.Clusters.Name = query.Get("cluster")
+	apps, err := readHeavily(r.Context(), s.readers, s.Service.Running, options)
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, wire.Running{Applications: apps})
 }

@@ -26,6 +26,7 @@ type applicationBody struct {
 	*report.ListedApplication
 	History      *report.ApplicationHistory
 	ProblemRows  []problemRow
+	Suspects     suspects
 	Timeline     *timeline
 	ListedEvents paged[report.Event]
 }
@@ -48,7 +49,8 @@ func (s *server) applicationPage(v *visit) (*page, error) {
 		Timeline:          applicationTimeline(history),
 		ListedEvents:      pagedOf(events, report.PageOf(history.Events, events.Range)),
 	}
-	return &page{Title: app.Name, Template: "application", Section: "/applications", Body: body}, nil
+	body.Suspects, err = s.suspectsOf(v, history.Subject, len(app.Problems))
+	return &page{Title: app.Name, Template: "application", Section: "/applications", Body: body}, err
 }
 
 func applicationTimeline(app *report.ApplicationHistory) *timeline {

@@ -36,6 +36,7 @@ type machineBody struct {
 	Problems    paged[problemRow]
 	ListedUnits paged[*report.ListedUnit]
 	Latest      []changeRow
+	Suspects    suspects
 	Timeline    *timeline
 }
 
@@ -58,7 +59,8 @@ func (s *server) machinePage(v *visit) (*page, error) {
 		Latest:         v.changeRows(firstOf(history.Changes, 8)),
 		Timeline:       machineTimeline(machine, history),
 	}
-	return &page{Title: machine.Name, Template: "machine", Section: "/machines", Body: body}, nil
+	body.Suspects, err = s.suspectsOf(v, machine.Name, len(body.Problems.Rows))
+	return &page{Title: machine.Name, Template: "machine", Section: "/machines", Body: body}, err
 }
 
 func machineTimeline(machine *report.ListedMachine, history *report.MachineHistory) *timeline {

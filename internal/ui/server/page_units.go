@@ -28,6 +28,7 @@ type unitBody struct {
 	*report.UnitHistory
 	Listed   *report.ListedUnit
 	Problems []problemRow
+	Suspects suspects
 	Timeline *timeline
 
 	ListedSpans           paged[report.VerdictSpan]
@@ -65,7 +66,8 @@ func (s *server) unitPage(v *visit) (*page, error) {
 		Dependencies:  v.neighbours(pagedOf(needs, unit.Needs)),
 		Needing:       v.neighbours(pagedOf(neededBy, unit.NeededBy)),
 	}
-	return &page{Title: unit.ID.String(), Template: "unit", Section: "/units", Body: body}, nil
+	body.Suspects, err = s.suspectsOf(v, unit.ID.String(), len(body.Problems))
+	return &page{Title: unit.ID.String(), Template: "unit", Section: "/units", Body: body}, err
 }
 
 // listedUnit finds a unit on the board. One that is newer than the board counts as unseen.

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/state/state/db/reader"
+	"github.com/state/state/observers/cd"
 	"github.com/state/state/queries/gate"
 	"github.com/state/state/queries/runner"
 )
@@ -97,4 +98,9 @@ func (c Cell) Value() (v reader.Value, err error) {
 		v.Kind = reader.Null
 	}
 	return v, err
+}
+
+// Running is the answer of /v1/running.
+type Running struct {
+	Applications []cd.Running `json:"applications"`
 }

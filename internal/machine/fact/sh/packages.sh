@@ -48,7 +48,7 @@ apt_offers() {
 
 dnf_offers() {
 	has dnf && has_lists || return 0
-	dnf_cached repoquery --upgrades --qf 'upgrade %{name} %{arch} %{evr}\n'
+	dnf_cached -q repoquery --upgrades --qf 'upgrade %{name} %{arch} %{evr}\n'
 }
 
 apk_offers() { apk --no-network version -l '<'; }

@@ -54,13 +54,13 @@ dnf_cached() (
 		done
 	done
 	cp "$dnf_cache"/*.solv "$dnf_cache"/*.solvx "$scratch" 2>/dev/null
-	dnf -q --cacheonly --setopt=cachedir="$scratch" --setopt=system_cachedir="$scratch" --setopt=logdir="$scratch" \
+	dnf --cacheonly --setopt=cachedir="$scratch" --setopt=system_cachedir="$scratch" --setopt=logdir="$scratch" \
 		--setopt=persistdir="$scratch" --setopt='*.skip_if_unavailable=0' "$@"
 )
 
 # ARGUMENT...: prints NAME.ARCH and VERSION for each upgrade that dnf's lists and locks allow. It wraps long rows.
 dnf_upgrades() {
-	answer=$(dnf_cached --setopt=obsoletes=0 check-update "$@" 2>&1)
+	answer=$(dnf_cached -q --setopt=obsoletes=0 check-update "$@" 2>&1)
 	case $? in 0 | 100) ;; *) lines "$answer" >&2; return 1 ;; esac
 	lines "$answer" | awk '
 		/^Obsoleting/ { exit }

@@ -84,15 +84,32 @@ apt_pending() {
 	[ -z "$request" ] || apt_simulate $request
 }
 
+# Without these settings it would fail on a package that it can't upgrade, and remove old kernels and what another
+# package has replaced.
 dnf_choose() {
-	request=${only_security:+--security}
+	request="--setopt=best=0 --setopt=obsoletes=0 --setopt=installonly_limit=0 ${only_security:+--security}"
 	for glob in $except; do request="$request --exclude=$glob"; done
+}
+
+# ARGUMENT...: as dnf_upgrades, but without those that the others' needs rule out. dnf works that out only for root.
+dnf_simulate() {
+	answer=$(dnf_cached upgrade --assumeno "$@" 2>&1)
+	code=$?
+	case $code:$answer in 0:* | *'Transaction Summary'*) ;; *) lines "$answer" >&2; return 1 ;; esac
+	lines "$answer" | awk '
+		/^[^ ]/ { is_wanted = /^(Upgrading|Installing)/; row = ""; next }
+		/^ [^ ]/ { row = "" }
+		{ row = row " " $0 }
+		is_wanted && split(row, word, " ") >= 3 && word[1] != "replacing" && !is_printed[word[1], word[2]]++ {
+			sub(/^0:/, "", word[3])
+			print word[1] "." word[2], word[3]
+		}'
 }
 
 # shellcheck disable=SC2086 # lists are split into words
 dnf_pending() {
 	dnf_choose
-	all=$(dnf_upgrades $request) || exit
+	if [ "$(id -u)" = 0 ]; then all=$(dnf_simulate $request); else all=$(dnf_upgrades $request); fi || exit
 	lines "$all" | while read -r package newest; do
 		old=$(rpm -q --qf '%|EPOCH?{%{EPOCH}:}:{}|%{VERSION}-%{RELEASE}\n' "$package" | sort -V | tail -n 1)
 		case $old in *' '*) old=- ;; esac
@@ -117,11 +134,21 @@ apt_upgrade() {
 	[ -z "$request" ] || with_lock_retries apt_get_quietly --no-remove -o Dir::Etc::Preferences="$preferences" $request
 }
 
-# Without these two settings it would remove old kernels, and packages that another has replaced.
 # shellcheck disable=SC2086 # lists are split into words
 dnf_upgrade() {
 	dnf_choose
-	with_lock_retries dnf upgrade -y --setopt=obsoletes=0 --setopt=installonly_limit=0 $request
+	said=$(with_lock_retries dnf upgrade -y $request 2>&1)
+	code=$?
+	lines "$said"
+	# rpm replaces a changed config unless its package says noreplace.
+	lines "$said" | sed -n 's/.*warning: \(\/.*\) saved as \/.*\.rpmsave.*/\1/p' | sort -u | while IFS= read -r config; do
+		[ -e "$config" ] || continue # the package no longer has it
+		mv -f "$config" "$config.rpmnew" && mv "$config.rpmsave" "$config" || exit
+		echo "kept the changed $config; the package's is $config.rpmnew"
+	done || exit
+	# dnf calls that a success.
+	failure=$(lines "$said" | grep -m 1 -E 'scriptlet failed|[Ee]rror in .* scriptlet') && refuse "$failure"
+	return "$code"
 }
 
 upgrade_packages() {

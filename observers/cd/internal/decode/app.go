@@ -28,6 +28,7 @@ type App struct {
 	HeadTags string `json:"-"` // the same, with an annotated tag's own hash in place of its commit's
 
 	Settings Settings `json:"-"` // those that Sync speaks of
+	Managers Managers `json:"-"`
 
 	UID        string
 	Created    string
@@ -56,6 +57,12 @@ type App struct {
 	HealthMessage string
 	HealthSince   string
 	Destination   Destination
+
+	Prune       bool
+	Owner       string   // its ApplicationSet
+	Paths       []string // of its repositories, whose commits are its own
+	Unwell      string   // JSON: the resources that aren't Synced and Healthy
+	HidesHealth bool     // CD keeps that of its resources elsewhere
 }
 
 // A Destination is where an app deploys to. Its server may be a name.

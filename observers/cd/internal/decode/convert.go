@@ -45,12 +45,19 @@ func newApp(name AppName, o *object) (*App, error) {
 		Message:    o.firstCondition(),
 		Sources:    o.Spec.sources(),
 		Hydrations: o.Status.hydrations(),
+		Managers:   o.managers(),
+		Owner:      o.owner(),
+		Paths:      o.paths(),
+		Unwell:     o.unwellResources(),
+
+		HidesHealth: o.Status.HealthSource == "appTree",
 	}
 	app.ErrorType, app.ErrorMessage = o.firstError()
 	app.InSync = o.Status.isInSync(app.ErrorType)
 	if o.Spec.isAutomated() {
 		app.Automated = true
 		app.SelfHeal = o.Spec.SyncPolicy.Automated.SelfHeal
+		app.Prune = o.Spec.SyncPolicy.Automated.Prune
 	}
 	if o.Status.Resources != nil {
 		app.Resources = new(len(o.Status.Resources))
@@ -151,14 +158,30 @@ func (s *objectStatus) history(times *timeReader, settings *settingsReader) ([]D
 	return history, nil
 }
 
+// hydrations also pair a commit that the hydrator has passed over, since it changes nothing of the app, with what was
+// rendered last. That holds only if nothing has failed or begun since.
 func (s *objectStatus) hydrations() []Hydration {
+	h := s.Hydrator
+	candidates := []Hydration{h.Last, h.Current.Hydration}
+	if h.Current.Phase == "" || h.Current.Phase == "Hydrated" {
+		candidates = append(candidates, Hydration{Dry: h.Compared, Hydrated: h.Last.Hydrated})
+	}
 	var pairs []Hydration
-	for _, pair := range []Hydration{s.Hydrator.Last, s.Hydrator.Current} {
+	for _, pair := range candidates {
 		if pair.Dry != "" && pair.Hydrated != "" {
 			pairs = append(pairs, pair)
 		}
 	}
 	return pairs
+}
+
+func (o *object) owner() string {
+	for _, owner := range o.Metadata.Owners {
+		if owner.Kind == "ApplicationSet" {
+			return owner.Name
+		}
+	}
+	return ""
 }
 
 func (o *object) firstCondition() string {
@@ -175,6 +198,9 @@ func (o *object) firstError() (conditionType, message string) {
 		if strings.HasSuffix(condition.Type, "Error") {
 			return condition.Type, redact.Message(condition.Message, o.secrets)
 		}
+	}
+	if hydration := o.Status.Hydrator.Current; hydration.Phase == Failed && o.Spec.Hydrator != nil {
+		return "HydrationError", redact.Message(hydration.Message, o.secrets)
 	}
 	return "", ""
 }

@@ -16,6 +16,8 @@ type object struct {
 		ResourceVersion string            `json:"resourceVersion"`
 		Labels          map[string]string `json:"labels"`
 		Annotations     secretHolder      `json:"annotations"`
+		Owners          []resourceName    `json:"ownerReferences"`
+		Managers        []Manager         `json:"managedFields"`
 	} `json:"metadata"`
 	Spec    objectSpec     `json:"spec"`
 	Status  objectStatus   `json:"status"`
@@ -50,6 +52,7 @@ type objectSpec struct {
 		Automated *struct {
 			Enabled  *bool `json:"enabled"`
 			SelfHeal bool  `json:"selfHeal"`
+			Prune    bool  `json:"prune"`
 		} `json:"automated"`
 	} `json:"syncPolicy"`
 }
@@ -120,8 +123,9 @@ type objectStatus struct {
 		objectHealth
 		Since string `json:"lastTransitionTime"`
 	} `json:"health"`
-	Resources []objectResource `json:"resources"`
-	Summary   struct {
+	Resources    []objectResource `json:"resources"`
+	HealthSource string           `json:"resourceHealthSource"`
+	Summary      struct {
 		Images []string `json:"images"`
 	} `json:"summary"`
 	Conditions []struct {
@@ -131,8 +135,13 @@ type objectStatus struct {
 	History   []objectDeploy   `json:"history"`
 	Operation *objectOperation `json:"operationState"`
 	Hydrator  struct {
-		Current Hydration `json:"currentOperation"`
-		Last    Hydration `json:"lastSuccessfulOperation"`
+		Current struct {
+			Hydration
+			Phase   string `json:"phase"`
+			Message string `json:"message"`
+		} `json:"currentOperation"`
+		Last     Hydration `json:"lastSuccessfulOperation"`
+		Compared string    `json:"lastComparedDryRevision"`
 	} `json:"sourceHydrator"`
 }
 

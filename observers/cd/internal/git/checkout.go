@@ -48,3 +48,16 @@ func (c Checkout) Changed(ctx context.Context, commit string, paths []string) (s
 	first, _, _ := strings.Cut(files, "\n")
 	return first, err
 }
+
+// Fetch asks the checkout's origin for a commit. It moves no branch, unless the server gives commits only by those.
+func (c Checkout) Fetch(ctx context.Context, commit string) error {
+	if !decode.MayBeCommit(commit) {
+		return nil
+	}
+	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}
+	if _, err := c.run(ctx, append(fetch, "origin", commit)...); err == nil {
+		return nil
+	}
+	_, err := c.run(ctx, fetch...)
+	return err
+}

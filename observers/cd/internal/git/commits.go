@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,13 +23,14 @@ import (
 	"github.com/state/state/observers/cd/internal/redact"
 )
 
-// The store is the cache of commits. They are fetched without their files into a folder that is then thrown away.
+// The store is the cache of commits. They are fetched without their files' content into a folder that is then thrown away.
 const (
 	shortDepth     = 30 // enough for what is new since the last poll, as a rule
 	fullDepth      = 2000
 	maxFetchBytes  = 128 << 20 // a server may send the files all the same
 	fetchTimeout   = time.Minute
 	longestSubject = 200
+	maxPaths       = 1000
 )
 
 // A Commit is what is kept of one.
@@ -37,6 +39,7 @@ type Commit struct {
 	Parents                 []string
 	CommittedAt, AuthoredAt string
 	Author, Subject         string
+	Paths                   []string // that it changes, or for very many their folders; nil if that isn't known
 }
 
 // Lacks returns those among some commits that the store doesn't have.
@@ -46,7 +49,11 @@ type Lacks func(revisions []string) []string
 type fetch struct {
 	url    string
 	pinned bool
+
+	withoutPaths bool
 }
+
+var errTooLarge = errors.New("it sends more than 128 MiB")
 
 // Commits returns the new commits that lead up to the apps' heads, and warnings. Heads must have been resolved.
 func (h *Heads) Commits(ctx context.Context, apps []*decode.App, lacks Lacks) (commits []Commit, warnings []string) {
@@ -58,6 +65,10 @@ func (h *Heads) Commits(ctx context.Context, apps []*decode.App, lacks Lacks) (c
 	for f, tips := range h.tipsToFetch(apps, lacks) {
 		group.Go(func() error {
 			fetched, err := f.run(ctx, tips, lacks)
+			if errors.Is(err, errTooLarge) {
+				f.withoutPaths = true
+				fetched, err = f.run(ctx, tips, lacks)
+			}
 			answering.Lock()
 			defer answering.Unlock()
 			commits = append(commits, fetched...)
@@ -130,7 +141,43 @@ func (f fetch) run(ctx context.Context, tips []string, lacks Lacks) ([]Commit, e
 	const format = "--format=%H%x00%P%x00%ct%x00%at%x00%an%x00%s"
 	args := append([]string{"log", "--no-show-signature", "--no-mailmap", format}, tips...)
 	log, err := run(ctx, dir, nil, args...)
-	return f.readLog(log, cut), err
+	commits := f.readLog(log, cut)
+	if err == nil && !f.withoutPaths {
+		addPaths(ctx, dir, tips, commits)
+	}
+	return commits, err
+}
+
+// addPaths leaves them unknown if git can't tell. A merge has all that it brought to its branch.
+func addPaths(ctx context.Context, dir string, tips []string, commits []Commit) {
+	args := []string{
+		"log", "--no-show-signature", "--format=%x01%H", "-z", "--name-only", "--no-renames", "--root",
+		"--diff-merges=first-parent",
+	}
+	log, _ := run(ctx, dir, nil, append(args, tips...)...)
+	changed := map[string][]string{}
+	for entry := range strings.SplitSeq(log, "\x01") {
+		revision, files, _ := strings.Cut(entry, "\x00")
+		paths := strings.FieldsFunc(strings.TrimPrefix(files, "\n"), func(r rune) bool { return r == 0 })
+		changed[revision] = fewPaths(append([]string{}, paths...))
+	}
+	for i := range commits {
+		commits[i].Paths = changed[commits[i].Revision]
+	}
+}
+
+func fewPaths(files []string) []string {
+	if len(files) <= maxPaths {
+		return files
+	}
+	for i, file := range files {
+		files[i] = path.Dir(file)
+	}
+	slices.Sort(files)
+	if folders := slices.Compact(files); len(folders) <= maxPaths {
+		return folders
+	}
+	return nil
 }
 
 func objectFormat(commit string) string {
@@ -142,9 +189,13 @@ func objectFormat(commit string) string {
 
 // deepen returns the commits at which the history is now cut off.
 func (f fetch) deepen(ctx context.Context, dir string, tips []string, depth int) (cut []string, err error) {
+	filter := "--filter=blob:none"
+	if f.withoutPaths {
+		filter = "--filter=tree:0"
+	}
 	args := []string{
 		"-c", "remote.origin.url=" + f.url, "-c", "gc.auto=0", "-c", "maintenance.auto=false",
-		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--filter=tree:0", fmt.Sprint("--depth=", depth),
+		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", filter, fmt.Sprint("--depth=", depth),
 		"origin",
 	}
 	if _, err := run(ctx, dir, allowedProtocols, append(args, tips...)...); err != nil {
@@ -190,7 +241,7 @@ func withinSize(ctx context.Context, dir string) (_ context.Context, stop func()
 	go func() {
 		for ctx.Err() == nil {
 			if sizeOf(dir) > maxFetchBytes {
-				cancel(errors.New("it sends more than 128 MiB"))
+				cancel(errTooLarge)
 			}
 			time.Sleep(100 * time.Millisecond)
 		}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/state/state/db"
@@ -14,6 +15,7 @@ type update struct {
 	app    *decode.App // as it was seen
 	before *storedApp  // as it was stored, which the update never changes
 	key    int64
+	era    int // counts the changes of its project and labels
 
 	// The newest deploy, which moves on as the history is saved.
 	applied    string
@@ -34,6 +36,7 @@ func (s *saver) newUpdate(before *storedApp, app *decode.App) *update {
 		app:        app,
 		before:     before,
 		key:        before.Key,
+		era:        before.Era,
 		applied:    before.Applied,
 		deployedAt: before.DeployedAt,
 	}
@@ -42,6 +45,7 @@ func (s *saver) newUpdate(before *storedApp, app *decode.App) *update {
 // saveAll stores an app that is new or has changed.
 func (u *update) saveAll() {
 	u.saveArrival()
+	u.saveSpec()
 	u.saveGaps()
 	u.saveHistory()
 
@@ -91,15 +95,12 @@ func (u *update) saveFields(live string, statusLags bool) {
 	behind := u.isBehind(live, settings)
 	lastSync, ordinal := u.lastSync()
 	behindSince := u.behindSince(behind, live)
-	repoURLs := joinSources(app, func(s decode.Source) string { return s.RepoURL })
-	paths := joinSources(app, func(s decode.Source) string { return s.Path })
-	targets := joinSources(app, func(s decode.Source) string { return s.Target })
-
+	spec := specOf(app)
 	null := db.Null[string]
 	u.writeApp(
 		max(u.tx.Now, u.before.ObservedAt), u.write, app.Digest,
 		null(app.UID), null(app.Created), u.arrivedAt(), null(app.Project),
-		null(repoURLs), null(paths), null(targets),
+		null(spec.RepoURL), null(spec.Path), null(spec.TargetRevision),
 		null(app.Head), null(app.Compared), null(u.applied), null(live),
 		behind, null(behindSince),
 		null(app.Sync), null(app.Health), null(app.Message),
@@ -110,6 +111,8 @@ func (u *update) saveFields(live string, statusLags bool) {
 		null(settings), null(u.settled(live)), nullable(u.isMixed(live)), statusLags,
 		null(app.ErrorType), null(app.ErrorMessage), null(app.HealthMessage),
 		app.Deleting, app.Requested, null(app.Destination.Server), null(app.Destination.Namespace),
+		app.Prune, null(app.Owner), db.JSON(app.Paths), null(app.Unwell), app.HidesHealth,
+		app.InSync, u.era, cmp.Or(u.before.SpecSince, u.tx.Now),
 	)
 }
 

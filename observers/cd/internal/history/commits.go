@@ -1,9 +1,12 @@
 package history
 
 import (
+	"database/sql"
+	_ "embed"
 	"slices"
 
 	"github.com/state/state/db"
+	"github.com/state/state/observers/cd/internal/git"
 )
 
 // maxShipped is how many of the commits that one deploy brought are kept with it.
@@ -18,8 +21,8 @@ func LacksCommits(tx *db.Tx, revisions []string) []string {
 // saveCommits stores the new commits, and for each deploy that can now be traced, those that it was the first to hold.
 func (s *saver) saveCommits(in Input) {
 	for _, c := range in.Commits {
-		s.tx.Exec(`INSERT OR IGNORE INTO git_commit VALUES (?, ?, ?, ?, ?, ?)`,
-			c.Revision, c.RepoURL, c.CommittedAt, c.AuthoredAt, db.Null(c.Author), db.Null(c.Subject))
+		s.tx.Exec(`INSERT OR IGNORE INTO git_commit VALUES (?, ?, ?, ?, ?, ?, ?)`,
+			c.Revision, c.RepoURL, c.CommittedAt, c.AuthoredAt, db.Null(c.Author), db.Null(c.Subject), pathsOf(c))
 		for _, parent := range c.Parents {
 			s.tx.Exec(`INSERT OR IGNORE INTO commit_parent (revision, parent) VALUES (?, ?)`, c.Revision, parent)
 		}
@@ -43,6 +46,17 @@ func (s *saver) saveCommits(in Input) {
 		s.trace(app, graph)
 	}
 }
+
+// pathsOf is NULL where those aren't known.
+func pathsOf(c git.Commit) any {
+	if c.Paths == nil {
+		return nil
+	}
+	return db.JSON(c.Paths)
+}
+
+//go:embed sql/ship.sql
+var shipSQL string
 
 // An arrival is a deploy, or a revision that was seen live.
 type arrival struct {
@@ -70,13 +84,14 @@ func (s *saver) trace(app int64, graph *commitGraph) {
 		}
 		knowsPast = len(tips) > 0 || knowsPast && a.Revision == ""
 		if !a.Traced && len(tips) > 0 {
-			s.saveShipment(app, a, brought[:min(len(brought), maxShipped)])
+			s.saveShipment(app, a, brought)
 		}
 	}
 }
 
 func (s *saver) saveShipment(app int64, deploy arrival, commits []string) {
-	s.tx.Exec(`INSERT OR IGNORE INTO shipment SELECT ?, ?, value FROM json_each(?)`, app, deploy.At, db.JSON(commits))
+	s.tx.Exec(shipSQL, sql.Named("application", app), sql.Named("deployed_at", deploy.At),
+		sql.Named("commits", db.JSON(commits)), sql.Named("limit", maxShipped))
 	s.tx.Exec(`UPDATE deploy SET traced = 1 WHERE application = ? AND deployed_at = ? AND history_id = ?`,
 		app, deploy.At, deploy.ID)
 }

@@ -167,7 +167,8 @@ func (u *update) addDeploy(d *deploy, previous string, witnessed bool) {
 	null := db.Null[string]
 	added := u.insert(insertDeploy, "",
 		u.key, d.DeployedAt, d.ID, null(d.Revision), null(d.StartedAt), d.By.Automated, null(d.By.Username),
-		d.Partial, null(d.Digest), null(d.Images), nullable(d.Rollback), nullable(d.SettingsChanged), witnessed)
+		d.Partial, null(d.Digest), null(d.Images), nullable(d.Rollback), nullable(d.SettingsChanged), witnessed,
+		u.era)
 	if !added {
 		return
 	}

@@ -1,32 +1,39 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/observers/cd/internal/decode"
 )
 
 // Live is what an app runs, in commits.
 type Live struct {
-	Revision   *string // of all its sources
-	Health     *string
-	Unassessed bool         // its health is still that of the revision before
-	Sources    []LiveSource // those that are git
-	Pending    []string     // the commits that CD or git knows of, with their dry commits
+	Revision *string      `json:"revision"` // of all its sources
+	Health   *string      `json:"health"`
+	Sources  []LiveSource `json:"sources"` // those that are git
+	Pending  []string     `json:"pending"` // the commits that CD or git knows of, with their dry commits
 
 	// Settled has the commits that were last live with no sync of them going wrong, with their dry commits.
-	Settled   []string
-	IsSettled bool // that is what is live
+	Settled []string `json:"settled"`
 
-	Compared, Sync       string
-	Automated, Requested bool
-	Deleting, Mixed      bool
-	HealthMessage, Error string
-	Labels               string // JSON
-	LastSync             LastSync
+	Compared      string   `json:"compared"`
+	Sync          string   `json:"sync"`
+	Automated     bool     `json:"automated"`
+	Requested     bool     `json:"requested"`
+	Mixed         bool     `json:"mixed"`
+	Owner         string   `json:"owner"`
+	HealthMessage string   `json:"health_message"`
+	Error         string   `json:"error"`
+	Labels        string   `json:"labels"` // JSON
+	LastSync      LastSync `json:"last_sync"`
+
+	SyncObstacle   ledger.Obstacle `json:"sync_obstacle"`
+	StatusObstacle ledger.Obstacle `json:"status_obstacle"`
 }
 
 // LabelMap is nil for an app without labels.
@@ -37,17 +44,20 @@ func (l Live) LabelMap() (labels map[string]string) {
 
 // LastSync is an app's newest real sync. It has no phase if there is none.
 type LastSync struct {
-	Phase, Message, Cause string
-	Revision              string
-	Commits               []string // with their dry commits
-	Partial, Cancelled    bool
+	Phase     string   `json:"phase"`
+	Message   string   `json:"message"`
+	Cause     string   `json:"cause"`
+	Revision  string   `json:"revision"`
+	Commits   []string `json:"commits"` // with their dry commits
+	Partial   bool     `json:"partial"`
+	Cancelled bool     `json:"cancelled"`
 }
 
 // A LiveSource is what one git source runs.
 type LiveSource struct {
-	RepoURL string   // empty where it isn't known
-	Commits []string // its dry commits if it is hydrated, then its live one
-	Reads   []string // the paths that count for it; without any, all do
+	RepoURL string   `json:"repo_url"` // empty where it isn't known
+	Commits []string `json:"commits"`  // its dry commits if it is hydrated, then its live one
+	Reads   []string `json:"reads"`    // the paths that count for it; without any, all do
 }
 
 type liveAppRow struct {
@@ -69,13 +79,14 @@ func ReadLive(tx *db.Tx, cluster string, name decode.AppName) (Live, bool) {
 	// What an app that isn't gone runs, what CD and git would have it run, and what stands in the way.
 	const liveAppSQL = `
 		SELECT a.key, a.live_revision AS revision, a.health, a.compared_revision AS compared, a.head_revision AS head,
-		       a.settled_revision, a.sync, a.automated, a.deleting, a.mixed, a.sync_requested AS requested,
-		       a.status_lags AS unassessed, a.labels, a.health_message,
+		       a.settled_revision, a.sync, a.automated, a.owner, a.mixed, a.sync_requested AS requested,
+		       r.sync_obstacle, r.status_obstacle, a.labels, a.health_message,
 		       a.condition_type || coalesce(': ' || a.condition_message, '') AS error,
 		       s.phase AS "lastsync.phase", s.message AS "lastsync.message", s.revision AS "lastsync.revision",
 		       s.partial AS "lastsync.partial", s.cancelled AS "lastsync.cancelled",
 		       coalesce(s.failed_resource || ': ', '') || s.cause AS "lastsync.cause"
 		FROM application a
+		CROSS JOIN internal_rollouts r ON r.key = a.key
 		LEFT JOIN sync s ON s.application = a.key AND s.started_at = a.last_sync AND s.ordinal = a.last_sync_ordinal
 		WHERE a.name = ? AND a.namespace = ? AND a.cluster = ? AND a.api_group = ? AND a.gone_at IS NULL`
 	app, found := db.First[liveAppRow](tx.Query(liveAppSQL, name.Name, name.Namespace, cluster, name.Group))
@@ -92,12 +103,11 @@ func ReadLive(tx *db.Tx, cluster string, name decode.AppName) (Live, bool) {
 	}
 
 	live := app.Live
-	live.IsSettled = live.Revision != nil && *live.Revision == app.SettledRevision
 	for _, source := range db.All[liveSourceRow](tx.Query(liveSourcesSQL, app.Key)) {
 		reads := strings.FieldsFunc(source.Reads, func(r rune) bool { return r == '\n' })
 		live.Sources = append(live.Sources, LiveSource{source.RepoURL, withDry(source.LiveRevision), reads})
-		if !source.Assessed && live.IsSettled {
-			live.Unassessed = true
+		if !source.Assessed && live.SyncObstacle == "" {
+			live.StatusObstacle = cmp.Or(live.StatusObstacle, ledger.Unassessed)
 		}
 	}
 	if len(live.Sources) == 0 && live.Revision != nil {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/state/state/db"
@@ -19,6 +20,8 @@ func (u *update) settled(live string) string {
 		return u.settledWithoutSync(live, hasMoved)
 	case op.Partial && live != u.before.Settled && u.hasFailedInFull(live): // a partial sync runs no hooks
 		return u.before.Settled
+	case op.Partial && live != u.before.Settled && u.mayHideFailure(op, live):
+		return cmp.Or(u.before.Settled, u.applied)
 	case op.Phase == decode.Succeeded:
 		return live
 	case hasMoved && op.FinishedAt != "" && live != op.Revision && !op.ChangedSome: // it came some other way
@@ -27,6 +30,12 @@ func (u *update) settled(live string) string {
 		return u.deployedBefore(op)
 	}
 	return u.before.Settled
+}
+
+// mayHideFailure reports whether a partial sync may have wiped a failed one of the live revision before we looked.
+// CD never self-heals straight after a failed sync.
+func (u *update) mayHideFailure(op *decode.Operation, live string) bool {
+	return !op.By.Automated && live != u.applied && op.Revision == live && !u.sync.BringsNews
 }
 
 // hasFailedInFull reports whether the last full sync of a revision failed.

@@ -21,14 +21,16 @@ const (
 		worked_at, last_sync, last_sync_ordinal,
 		live_settings, settled_revision, mixed, status_lags,
 		condition_type, condition_message, health_message,
-		deleting, sync_requested, destination_server, destination_namespace`
+		deleting, sync_requested, destination_server, destination_namespace,
+		prune, owner, own_paths, unwell_resources, hides_health,
+		in_sync, era, spec_since`
 
 	insertApp = `INSERT INTO application (key, cluster, api_group, namespace, name,` + appColumns + `)`
 
 	insertDeploy = `
 		INSERT OR IGNORE INTO deploy (
 		  application, deployed_at, history_id, revision, started_at, automated, initiated_by,
-		  partial, settings, images, rollback, settings_changed, witnessed)`
+		  partial, settings, images, rollback, settings_changed, witnessed, era)`
 
 	insertSync = `
 		INSERT INTO sync (
@@ -36,7 +38,7 @@ const (
 		  phase, message, revision,
 		  dry_run, partial, retries,
 		  automated, initiated_by,
-		  cause, failed_resource, cancelled, brings_news)`
+		  cause, failed_resource, cancelled, brings_news, era)`
 
 	insertSource = `
 		INSERT INTO application_source (

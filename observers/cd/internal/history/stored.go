@@ -37,6 +37,10 @@ type storedApp struct {
 	DeployedAt    string // of its newest deploy
 	PrunedBefore  string // its history from before this was pruned, and must not come back
 	LastHistoryID int64
+
+	Spec      spec
+	SpecSince string
+	Era       int
 }
 
 func (s *saver) readApp(name decode.AppName) *storedApp {

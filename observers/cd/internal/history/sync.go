@@ -74,7 +74,7 @@ func (u *update) saveSync() {
 		null(op.Phase), null(op.Message), null(op.Revision),
 		op.DryRun, op.Partial, op.Retries,
 		op.By.Automated, null(op.By.Username),
-		null(op.Cause), null(op.FailedResource), op.Cancelled, u.sync.BringsNews,
+		null(op.Cause), null(op.FailedResource), op.Cancelled, u.sync.BringsNews, u.era,
 	)
 	u.syncIsNews = !wasStored || written
 	justEnded := written && op.FinishedAt != ""

@@ -14,6 +14,8 @@ WITH arrival AS (
     AND NOT EXISTS (SELECT 1 FROM deploy WHERE application = ?1 AND revision = value)
 )
 SELECT at, is_deploy, id, traced, follows_known,
-       coalesce((SELECT dry FROM hydration WHERE application = ?1 AND hydrated = revision), revision) AS revision
+       coalesce((SELECT dry FROM hydration LEFT JOIN git_commit c ON c.revision = dry
+                 WHERE application = ?1 AND hydrated = arrival.revision
+                 ORDER BY c.committed_at NULLS LAST LIMIT 1), revision) AS revision
 FROM arrival
 ORDER BY at, id < 0, id

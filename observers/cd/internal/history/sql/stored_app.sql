@@ -22,6 +22,19 @@ SELECT key,
        behind_since,
        deployed_at,
        pruned_before,
-       last_history_id
+       last_history_id,
+       era,
+       spec_since,
+       CAST(automated AS TEXT) AS "spec.automated",
+       CAST(self_heal AS TEXT) AS "spec.self_heal",
+       CAST(prune AS TEXT)     AS "spec.prune",
+       target_revision         AS "spec.target_revision",
+       repo_url                AS "spec.repo_url",
+       path                    AS "spec.path",
+       destination_server      AS "spec.destination_server",
+       destination_namespace   AS "spec.destination_namespace",
+       project                 AS "spec.project",
+       labels                  AS "spec.labels",
+       images                  AS "spec.images"
 FROM application
 WHERE name = ? AND namespace = ? AND cluster = ? AND api_group = ?
