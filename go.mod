@@ -34,6 +34,8 @@ require (
 
 require github.com/dlclark/regexp2 v1.12.0
 
+require github.com/pandatix/go-cvss v0.6.4 // indirect
+
 require (
 	github.com/chromedp/cdproto v0.160.1
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect

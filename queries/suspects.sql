@@ -78,13 +78,13 @@ judged AS (
              SELECT 1 FROM application other, json_each(other.images) image
              WHERE other.name = substr(c.subject, length(rtrim(c.subject, replace(c.subject, '/', ''))) + 1)
                AND other.cluster = c.cluster AND image.value IN (SELECT value FROM json_each(app.images)))), 4, 5)) AS tier,
-         r.hops, r.relation
+         r.hops, r.relation, c.kind = 'spec' AND c.detail IN ('automated', 'self_heal', 'prune') AS is_switch
   FROM recent c
   LEFT JOIN related r ON r.name = coalesce(
     (SELECT name FROM related WHERE name = c.subject),
     (SELECT name FROM related WHERE name = iif(c.kind = 'fact', '', '@') || c.machine))
   WHERE c.kind NOT IN ('adoption', 'problem', 'hold')
-    AND NOT (c.kind IN ('manifest', 'application') AND c.old IS NULL)
+    AND NOT (c.old IS NULL AND (c.kind IN ('manifest', 'application', 'verdict') OR c.kind = 'fact' AND c.subject = c.machine))
     AND NOT (c.kind IN ('verdict', 'health', 'reachability', 'sync') AND (
       c.new IN ('pass', 'unknown', 'Healthy', 'Synced', 'reachable')
       -- Its symptoms: how it is doing, and how those are doing that depend on it.
@@ -105,7 +105,9 @@ suspect AS (
          || coalesce(iif(length(new) = 40, substr(new, 1, 8), new), iif(kind = 'fact', '', 'removed'))
          || iif(kind = 'spec', '', coalesce(': ' || detail, '')) || coalesce(', by ' || actor, '')
          || iif(count(DISTINCT machine) > 1, ' (on ' || count(DISTINCT machine) || ' machines)', '') AS change
-  FROM (SELECT * FROM judged ORDER BY not_after DESC, key DESC)
+  FROM (SELECT key, kind, subject, machine, detail, actor, not_after, tier, hops, relation,
+               iif(is_switch, iif(old = '1', 'on', 'off'), old) AS old, iif(is_switch, iif(new = '1', 'on', 'off'), new) AS new
+        FROM judged ORDER BY not_after DESC, key DESC)
   GROUP BY kind, iif(machine IS NULL, key, substr(subject, 1, length(subject) - length(machine))), old, new
 
   UNION ALL

@@ -186,7 +186,7 @@ func TestLandedFetchesWhatItsCheckoutLacks(t *testing.T) {
 
 func TestLandedAsksAServer(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "clusters: {prod: {from: apps.json, stale_after: 0}}")
+	p := newProject(t, "clusters: {prod: {from: apps.json, stale_after: 0}}\nresources: {}")
 	failed := testbed.NewApp("search").Deploy(commitA).Attempt(commitB, "Failed", "the hook failed", "")
 	p.write("apps.json", testbed.Listing(testbed.NewApp("web").Deploy(commitB), failed.Compare(commitB, "OutOfSync")))
 	p.run(0, "observe --quiet")

@@ -182,10 +182,10 @@ func TestAUnitAndTheProblemsAgreeWithLanded(t *testing.T) {
 }
 
 func wantAgreement(t *testing.T, p *fixture.Project, app cd.Running) {
-	if len(app.Live.Revision) != len(a) {
+	if app.Live.Revision == nil || len(*app.Live.Revision) != len(a) {
 		return
 	}
-	landings, err := cd.Landed(t.Context(), []cd.Running{app}, app.Live.Revision, "")
+	landings, err := cd.Landed(t.Context(), []cd.Running{app}, *app.Live.Revision, "")
 	testbed.Must(t, err)
 	landing := landings[0]
 	p.Load(fmt.Sprintf("resources: {app: {type: application, name: %s, cluster: prod}}", app.Name))
