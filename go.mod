@@ -34,7 +34,7 @@ require (
 
 require github.com/dlclark/regexp2 v1.12.0
 
-require github.com/pandatix/go-cvss v0.6.4 // indirect
+require github.com/pandatix/go-cvss v0.6.4
 
 require (
 	github.com/chromedp/cdproto v0.160.1

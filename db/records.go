@@ -12,7 +12,9 @@ import (
 )
 
 // historyTables are those that no plan reads, and that grow.
-var historyTables = []string{"change", "verdict_span", "step", "fact_span", "problem_span", "former_spec", "outbox", "notice"}
+var historyTables = []string{
+	"change", "verdict_span", "step", "fact_span", "problem_span", "former_spec", "outbox", "notice",
+}
 
 // CopyRecords writes a new store with all that another knows of the present. It only reads that one, whatever its
 // format, so its cost is that of the fleet and not of its history.

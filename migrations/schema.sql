@@ -1,6 +1,55 @@
 -- The whole schema, as a new store has it. Edit a view in views/, and a table in a new migration.
 -- Then write this file again with: UPDATE_GOLDEN=1 go test ./migrations
 
+CREATE TABLE advisory (
+  key          INTEGER PRIMARY KEY,
+  id           TEXT NOT NULL CONSTRAINT one_advisory_per_id UNIQUE,
+  feed         INTEGER NOT NULL,
+  cves         TEXT NOT NULL, -- as JSON
+  summary      TEXT,
+  severity     TEXT,
+  published_at TEXT,
+  modified_at  TEXT,
+  withdrawn_at TEXT,
+  digest       INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE advisory_feed (
+  key           INTEGER PRIMARY KEY,
+  location      TEXT NOT NULL CONSTRAINT one_feed_per_location UNIQUE, -- without credentials
+  etag          TEXT,
+  last_modified TEXT,
+  kept          TEXT, -- which releases were kept of it
+  dated_at      TEXT NOT NULL -- the time that its advisories are complete up to
+) STRICT;
+
+CREATE TABLE advisory_poll (
+  key           INTEGER PRIMARY KEY CONSTRAINT one_poll CHECK (key = 1),
+  tried_at      TEXT,
+  asked         TEXT, -- the feeds and releases that it was for
+  failure       TEXT,
+  failing_since TEXT
+) STRICT;
+
+CREATE TABLE advisory_range (
+  release       TEXT NOT NULL,
+  package       TEXT NOT NULL,
+  advisory      INTEGER NOT NULL,
+  position      INTEGER NOT NULL,
+  introduced    TEXT, -- NULL for the first version
+  fixed         TEXT,
+  last_affected TEXT,
+  streams       TEXT, -- the module streams that the advisory names, with spaces between them
+  severity      TEXT,
+  PRIMARY KEY (release, package, advisory, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE advisory_release (
+  release TEXT NOT NULL, -- such as Debian:12
+  feed    INTEGER NOT NULL REFERENCES advisory_feed,
+  PRIMARY KEY (release, feed)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE application (
   key               INTEGER PRIMARY KEY,
   cluster           TEXT NOT NULL REFERENCES cluster,
@@ -62,6 +111,29 @@ CREATE TABLE application_span (
 CREATE INDEX application_span_by_end ON application_span (ended_at);
 
 CREATE INDEX application_span_by_field ON application_span (application, field, ended_at);
+
+CREATE TABLE build (
+  key      INTEGER PRIMARY KEY,
+  identity TEXT NOT NULL CONSTRAINT one_build_per_identity UNIQUE
+) STRICT;
+
+CREATE TABLE build_item (
+  item      INTEGER NOT NULL REFERENCES fact_item ON DELETE CASCADE,
+  release   TEXT NOT NULL,
+  build     INTEGER NOT NULL,
+  is_kernel INTEGER NOT NULL, -- it counts only through running_kernel
+  PRIMARY KEY (item, release)
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX build_item_by_build ON build_item (build);
+
+CREATE TABLE build_match (
+  build         INTEGER NOT NULL,
+  advisory      INTEGER NOT NULL,
+  fixed_version TEXT,
+  severity      TEXT,
+  PRIMARY KEY (build, advisory)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE change (
   key        INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -405,6 +477,14 @@ CREATE TABLE logged_problem (
   PRIMARY KEY (kind, subject)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE machine_release (
+  machine INTEGER NOT NULL REFERENCES fact_machine ON DELETE CASCADE,
+  release TEXT NOT NULL,
+  since   INTEGER NOT NULL,
+  until   INTEGER,
+  PRIMARY KEY (machine, since)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE notice (
   receiver     TEXT NOT NULL REFERENCES receiver ON DELETE CASCADE,
   subject_type TEXT NOT NULL,
@@ -465,7 +545,7 @@ CREATE TABLE project (
   manifest  TEXT,          -- the path last loaded
   loaded_at TEXT,
   next_key  INTEGER NOT NULL DEFAULT 1 -- an instance's key is never used again
-, manifest_fault TEXT, manifest_fault_since TEXT, manifest_broken INTEGER NOT NULL DEFAULT 0, settings_key TEXT, facts TEXT, pruned_before TEXT, journal TEXT, identity TEXT, journal_setting TEXT, former_journals TEXT, journal_manifest TEXT, moves TEXT, manifest_file TEXT, unenforced TEXT, problems_since TEXT, heartbeat TEXT, secret_sources TEXT) STRICT;
+, manifest_fault TEXT, manifest_fault_since TEXT, manifest_broken INTEGER NOT NULL DEFAULT 0, settings_key TEXT, facts TEXT, pruned_before TEXT, journal TEXT, identity TEXT, journal_setting TEXT, former_journals TEXT, journal_manifest TEXT, moves TEXT, manifest_file TEXT, unenforced TEXT, problems_since TEXT, heartbeat TEXT, secret_sources TEXT, advisories TEXT) STRICT;
 
 CREATE TABLE pruned_cluster_gap (
   subject TEXT NOT NULL, -- a cluster, or an app as cluster/namespace/name
@@ -497,6 +577,18 @@ CREATE TABLE run (
 CREATE INDEX run_by_subject ON run (kind, subject);
 
 CREATE INDEX unfinished_runs ON run (key) WHERE outcome IS NULL;
+
+CREATE TABLE running_kernel (
+  machine INTEGER NOT NULL REFERENCES fact_machine ON DELETE CASCADE,
+  release TEXT NOT NULL,
+  item    INTEGER REFERENCES fact_item ON DELETE CASCADE,
+  since   INTEGER NOT NULL,
+  until   INTEGER
+) STRICT;
+
+CREATE INDEX running_kernel_by_item ON running_kernel (item);
+
+CREATE INDEX running_kernel_by_machine ON running_kernel (machine);
 
 CREATE TABLE shipment (
   application INTEGER NOT NULL REFERENCES application,
@@ -653,6 +745,9 @@ CREATE TABLE watch_cursor (
   PRIMARY KEY (cluster, api_group, namespace)
 ) STRICT, WITHOUT ROWID;
 
+CREATE VIEW advisories AS
+SELECT id, cves, summary, severity, published_at, withdrawn_at FROM advisory;
+
 CREATE VIEW application_history AS
 SELECT a.cluster, a.api_group, a.namespace, a.name, s.field, s.value, s.first_seen,
        coalesce(s.last_seen, a.observed_at) AS last_seen, s.ended_at, coalesce(s.began_at, s.first_seen) AS began_at
@@ -708,7 +803,7 @@ SELECT run, id, action, outcome, started_at, finished_at, output, machine, durat
 
 CREATE VIEW authorized_keys AS
 SELECT machine, name AS user, columns ->> 'type' AS type, columns ->> 'fingerprint' AS fingerprint,
-       columns ->> 'comment' AS comment, first_seen, last_seen
+       columns ->> 'comment' AS comment, first_seen, last_seen, columns ->> 'options' AS options
 FROM internal_facts WHERE kind = 'authorized_keys';
 
 CREATE VIEW certificates AS
@@ -931,6 +1026,25 @@ SELECT key, subject, reason, actor, since, until
 FROM hold
 WHERE ended_at IS NULL AND unixepoch(until) > (SELECT now FROM internal_clock);
 
+CREATE VIEW internal_installations AS
+-- Each stretch in which a machine had a build, in Unix seconds. One that has lasted until the machine was retired has
+-- no end here. A span within one second counts too.
+SELECT f.machine, b.build, b.item, max(f.first_seen, r.since) AS since, r.until
+FROM build_item b
+JOIN fact f ON f.item = b.item
+JOIN machine_release r ON r.machine = f.machine AND r.release = b.release
+WHERE NOT b.is_kernel AND (r.until IS NULL OR f.first_seen < r.until)
+UNION ALL
+SELECT s.machine, b.build, b.item, max(s.first_seen, r.since), min(s.ended_at, coalesce(r.until, s.ended_at))
+FROM fact_span s
+JOIN build_item b ON b.item = s.item
+JOIN machine_release r ON r.machine = s.machine AND r.release = b.release
+WHERE NOT b.is_kernel AND (r.until IS NULL OR s.first_seen < r.until) AND (s.ended_at > r.since OR s.first_seen >= r.since)
+UNION ALL
+SELECT k.machine, b.build, b.item, k.since, k.until
+FROM running_kernel k
+JOIN build_item b ON b.item = k.item AND b.release = k.release;
+
 CREATE VIEW internal_judged_facts AS
 -- Each kind of fact on each machine, with the reason why it is out of sight, and the problem if that is one.
 SELECT s.machine, s.kind, s.gaps, s.seen_at, s.tried_at, s.max_age, s.overdue, h.reachable,
@@ -960,6 +1074,21 @@ CROSS JOIN host h ON h.name = s.machine AND NOT h.retired;
 
 CREATE VIEW internal_open_coverage AS
 SELECT rowid AS span, kind, subject, machine, cluster FROM coverage_span WHERE until IS NULL;
+
+CREATE VIEW internal_present_installations AS
+-- Those of internal_installations that last. A reader of the past replaces this view.
+SELECT f.machine, b.build, b.item, f.first_seen AS since
+FROM build_item b
+JOIN fact f ON f.item = b.item
+JOIN machine_release r ON r.machine = f.machine AND r.release = b.release AND r.until IS NULL
+JOIN fact_machine m ON m.key = f.machine AND m.retired_at IS NULL
+WHERE NOT b.is_kernel
+UNION ALL
+SELECT k.machine, b.build, b.item, k.since
+FROM running_kernel k
+JOIN build_item b ON b.item = k.item AND b.release = k.release
+JOIN fact_machine m ON m.key = k.machine AND m.retired_at IS NULL
+WHERE k.until IS NULL;
 
 CREATE VIEW internal_problem_spans AS
 -- The recorded problems, brought up to date: time alone, or a load, may have begun or ended some since.
@@ -1067,7 +1196,15 @@ SELECT * FROM internal_sight_checks
 UNION ALL
 SELECT * FROM internal_sight_facts
 UNION ALL
-SELECT * FROM internal_sight_cluster;
+SELECT * FROM internal_sight_cluster
+UNION ALL
+SELECT * FROM internal_sight_advisories;
+
+CREATE VIEW internal_sight_advisories AS
+SELECT 'advisories' AS kind, subject, machine, NULL AS cluster, reason IS NULL AS seen, reason, detail, NULL AS missed,
+       expected, iif(reason IS NULL, coalesce(dated_at, (SELECT tried_at FROM advisory_poll)), since) AS at, max_age,
+       unixepoch(dated_at) + max_age AS expires_at
+FROM internal_unseen_advisories;
 
 CREATE VIEW internal_sight_checks AS
 -- A machine answers for its units, but for one that is unseen for a cause of its own.
@@ -1146,6 +1283,41 @@ LEFT JOIN verdict v ON v.instance = i.key
 WHERE (i.checkable OR i.type = 'application' OR i.unsupported IS NOT NULL
        OR v.verdict = 'unknown') -- a task whose secret can't be read
   AND NOT s.ghost;
+
+CREATE VIEW internal_unseen_advisories AS
+-- Why vulnerabilities may be missing: of all machines, which is the subject "advisories", or of one.
+WITH machine AS MATERIALIZED (
+  SELECT m.key, m.name, r.release, l.expected, strftime('%Y-%m-%dT%H:%M:%SZ', nullif(r.since, 0), 'unixepoch') AS since,
+         l.first_at, (SELECT max(dated_at) FROM advisory_release a JOIN advisory_feed f ON f.key = a.feed
+                      WHERE a.release = r.release) AS dated_at
+  FROM advisory_poll
+  CROSS JOIN fact_machine m
+  CROSS JOIN fact_poll l ON l.machine = m.key AND l.kind = 'packages' AND l.seen_at IS NOT NULL
+  LEFT JOIN machine_release r ON r.machine = m.key AND r.until IS NULL
+  WHERE m.retired_at IS NULL
+)
+SELECT 'advisories' AS subject, NULL AS machine, 1 AS expected, dated_at, max_age,
+  CASE WHEN tried_at IS NULL THEN 'not yet observed' WHEN failure IS NOT NULL THEN 'unknown' WHEN is_old THEN 'quiet' END
+    AS reason,
+  CASE WHEN tried_at IS NULL THEN 'not read yet' WHEN failure IS NOT NULL THEN failure
+       WHEN is_old THEN 'they are over three days old' END AS detail,
+  coalesce(failing_since, strftime('%Y-%m-%dT%H:%M:%SZ', dated_at, max_age || ' seconds')) AS since
+FROM (
+  SELECT *, unixepoch(dated_at) + max_age < (SELECT now FROM internal_clock) AS is_old
+  FROM advisory_poll, (
+    SELECT coalesce(min(dated_at), (SELECT max(dated_at) FROM advisory_feed)) AS dated_at, 3 * 86400 AS max_age
+    FROM machine))
+
+UNION ALL
+SELECT name || '/advisories', name, expected, NULL, NULL, iif(dated_at IS NULL, 'unknown', 'partial'),
+  CASE
+    WHEN release IS NULL THEN 'its distribution is not known: gather the kind facts too'
+    WHEN dated_at IS NULL THEN 'there are none for ' || release
+    ELSE 'its running kernel is of no package that was seen'
+  END, coalesce(since, first_at)
+FROM machine
+WHERE (SELECT tried_at IS NOT NULL AND (failure IS NULL OR EXISTS (SELECT 1 FROM advisory_feed)) FROM advisory_poll)
+  AND (dated_at IS NULL OR key IN (SELECT machine FROM running_kernel WHERE item IS NULL AND until IS NULL));
 
 CREATE VIEW internal_unseen_clusters AS
 -- What can't be seen of the clusters.
@@ -1483,7 +1655,7 @@ WHERE h.standing <> 'absent';
 CREATE VIEW packages AS
 SELECT machine, name, columns ->> 'arch' AS arch, CAST(columns ->> 'version' AS TEXT) AS version,
        columns ->> 'source' AS source, columns ->> 'manager' AS manager, columns ->> 'available' AS available,
-       first_seen, last_seen
+       first_seen, last_seen, columns ->> 'source_version' AS source_version, columns ->> 'module' AS module
 FROM internal_facts WHERE kind = 'packages';
 
 CREATE VIEW problem_history AS
@@ -1519,6 +1691,9 @@ FROM (
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_facts
   UNION ALL
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_clusters
+  UNION ALL -- advisories: they couldn't be read, are old, or have nothing on a machine.
+  SELECT 'advisories', subject, machine, NULL, since, detail, NULL, 1, 'advisories'
+  FROM internal_unseen_advisories WHERE reason IS NOT NULL AND expected
   UNION ALL
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_units
   UNION ALL
@@ -1560,3 +1735,22 @@ SELECT machine, name, CAST(columns ->> 'uid' AS INT) AS uid, CAST(columns ->> 'g
        columns ->> 'home' AS home, columns ->> 'shell' AS shell, columns ->> 'groups' AS groups,
        columns ->> 'locked' AS locked, columns ->> 'expired' AS expired, first_seen, last_seen
 FROM internal_facts WHERE kind = 'users';
+
+CREATE VIEW vulnerabilities AS
+SELECT m.name AS machine, i.name AS package, i.value AS version, a.id AS advisory, a.cves, x.severity, x.fixed_version,
+       i.columns ->> 'available' AS available,
+       -- A span also ends when only `available` does, so this goes back through those of the same version.
+       (WITH RECURSIVE began(at) AS (
+          SELECT p.since
+          UNION
+          SELECT s.first_seen
+          FROM began
+          CROSS JOIN fact_span s ON s.machine = p.machine AND s.ended_at = began.at
+          CROSS JOIN fact_item former ON former.item = s.item
+          WHERE (former.kind, former.key, former.value) = (i.kind, i.key, i.value))
+        SELECT strftime('%Y-%m-%dT%H:%M:%SZ', min(at), 'unixepoch') FROM began) AS since
+FROM internal_present_installations p
+JOIN build_match x ON x.build = p.build
+JOIN advisory a ON a.key = x.advisory
+JOIN fact_item i ON i.item = p.item
+JOIN fact_machine m ON m.key = p.machine;

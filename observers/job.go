@@ -45,6 +45,16 @@ func Parallelism(given int) int {
 	return given
 }
 
+// A Stage is a job's place in the order of one observation.
+type Stage int
+
+// The stages.
+const (
+	First Stage = iota
+	AfterFacts
+	Last
+)
+
 // A Job is one thing to look at. Jobs run side by side.
 type Job struct {
 	Subject string
@@ -56,8 +66,8 @@ type Job struct {
 	// now returns neither.
 	Poll func(ctx context.Context) (Report, error)
 
-	// Last makes it wait for the jobs that are run with it, since it reads what they store.
-	Last bool
+	// Stage makes it wait for the jobs of earlier stages that are run with it, since it reads what they store.
+	Stage Stage
 
 	// Watch, if set, follows the subject until ctx ends, and reports each thing that it stores. A server uses it in
 	// place of Poll.

@@ -57,6 +57,7 @@ related(name, tier, hops, relation) AS MATERIALIZED (
     UNION ALL SELECT coalesce(value, ''), 2, hops, 'dependency'
               FROM dependency_unit u, json_each(json_array(u.id, u.machine, u.app))
     UNION ALL SELECT value, 3, 0, 'same machine' FROM own, json_each(json_array(machine, '@' || machine))
+    UNION ALL SELECT cluster || '/' || namespace || '/' || name, 1, 0, 'itself' FROM application WHERE cluster = :subject
     UNION ALL SELECT cluster, 3, 0, 'same destination' FROM app
     UNION ALL SELECT other.cluster || '/' || other.namespace || '/' || other.name, 3, 0, 'same destination'
               FROM app CROSS JOIN application other
@@ -71,6 +72,16 @@ recent AS (
   UNION ALL
   SELECT c.* FROM period CROSS JOIN change c INDEXED BY long_changes ON c.not_after > day_after
   WHERE julianday(c.not_after) - julianday(c.not_before) > 1 AND c.not_before <= onset
+  UNION ALL -- Its images can change without a deploy.
+  SELECT 0, s.last_seen, s.ended_at, s.ended_at, 'images', app.subject,
+         (SELECT group_concat(value, ' ') FROM json_each(s.value)),
+         (SELECT group_concat(value, ' ') FROM json_each(coalesce(
+           (SELECT later.value FROM former_spec later
+            WHERE (later.application, later.field) = (s.application, s.field) AND later.rowid > s.rowid ORDER BY later.rowid),
+           app.images))),
+         NULL, NULL, NULL, NULL, app.cluster
+  FROM period, app CROSS JOIN former_spec s ON s.application = app.key AND s.field = 'images'
+  WHERE s.ended_at >= start AND s.last_seen <= onset AND (s.last_seen < onset OR s.ended_at = onset)
 ),
 judged AS (
   SELECT c.*, coalesce(r.tier, iif(c.kind IN ('deploy', 'revision', 'spec') AND EXISTS (
@@ -83,7 +94,7 @@ judged AS (
   LEFT JOIN related r ON r.name = coalesce(
     (SELECT name FROM related WHERE name = c.subject),
     (SELECT name FROM related WHERE name = iif(c.kind = 'fact', '', '@') || c.machine))
-  WHERE c.kind NOT IN ('adoption', 'problem', 'hold')
+  WHERE c.kind NOT IN ('adoption', 'problem', 'hold', 'advisory')
     AND NOT (c.old IS NULL AND (c.kind IN ('manifest', 'application', 'verdict') OR c.kind = 'fact' AND c.subject = c.machine))
     AND NOT (c.kind IN ('verdict', 'health', 'reachability', 'sync') AND (
       c.new IN ('pass', 'unknown', 'Healthy', 'Synced', 'reachable')
@@ -103,7 +114,7 @@ suspect AS (
            ELSE '' END
          || iif(old IS NULL OR new IS NULL, '', iif(length(old) = 40, substr(old, 1, 8), old) || ' → ')
          || coalesce(iif(length(new) = 40, substr(new, 1, 8), new), iif(kind = 'fact', '', 'removed'))
-         || iif(kind = 'spec', '', coalesce(': ' || detail, '')) || coalesce(', by ' || actor, '')
+         || iif(kind IN ('spec', 'fact'), '', coalesce(': ' || replace(detail, coalesce(new, '') || ': ', ''), '')) || coalesce(', by ' || actor, '')
          || iif(count(DISTINCT machine) > 1, ' (on ' || count(DISTINCT machine) || ' machines)', '') AS change
   FROM (SELECT key, kind, subject, machine, detail, actor, not_after, tier, hops, relation,
                iif(is_switch, iif(old = '1', 'on', 'off'), old) AS old, iif(is_switch, iif(new = '1', 'on', 'off'), new) AS new

@@ -23,6 +23,8 @@ type observeCmd struct {
 	Hosts observeHostsCmd `cmd:"" help:"Run the manifest's checks and store their results."`
 	Facts observeFactsCmd `cmd:"" help:"Store what machines have: packages, users, keys, listeners and more."`
 	CD    observeCDCmd    `cmd:"" name:"cd" help:"Store CD Applications and their history."`
+
+	Advisories observeAdvisoriesCmd `cmd:"" help:"Store security advisories, and match them with the machines' packages."`
 }
 
 func (*observeCmd) Help() string {

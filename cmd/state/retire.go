@@ -3,7 +3,7 @@ package main
 import "github.com/state/state/internal/ui/render"
 
 type retireCmd struct {
-	Cluster string `arg:"" name:"name" help:"A cluster or a machine, as the store calls it."`
+	Cluster string `arg:"" name:"name" help:"A cluster or a machine, as the store calls it, or the word advisories."`
 }
 
 func (retireCmd) Help() string {
@@ -11,7 +11,8 @@ func (retireCmd) Help() string {
 Both keep their history, and observing one again brings it back. Examples:
 
   state retire prod-old    # a cluster
-  state retire web3        # a machine that observe facts --host has named`
+  state retire web3        # a machine that observe facts --host has named
+  state retire advisories  # those that observe advisories has read`
 }
 
 func (c retireCmd) Run(e *env) error {
@@ -20,6 +21,10 @@ func (c retireCmd) Run(e *env) error {
 		return err
 	}
 	return e.report(result, func() {
+		if result.Advisories {
+			e.stdout.Linef("Dropped the advisories.")
+			return
+		}
 		if result.Machine != "" {
 			e.stdout.Linef("Retired %s, but for what the manifest asks of it.", render.Safe(result.Machine))
 			return

@@ -57,7 +57,7 @@ func pastViews(at time.Time) string {
 	}
 	// A view of the store can't see a temporary one, so the views of facts are made again over the past's.
 	for _, view := range migrations.Views() {
-		if strings.Contains(view.SQL, "FROM internal_facts ") {
+		if strings.Contains(view.SQL, "FROM internal_facts ") || view.Name == "vulnerabilities" {
 			views = append(views, view)
 		}
 	}
@@ -107,8 +107,8 @@ func (r *Reader) refuseWithoutHistory(query string) error {
 	what, name, _ := strings.Cut(fault.Message, ": ")
 	if what == "no such table" || what == "no such column" {
 		fault.Message = name + " has no history, or doesn't exist. At a past time there are the views of facts, " +
-			"fact_history, problems, units (id, machine, verdict, detail) and applications (cluster, api_group, " +
-			"namespace, name, and each field of application_history)"
+			"fact_history, vulnerabilities, problems, units (id, machine, verdict, detail) and " +
+			"applications (cluster, api_group, namespace, name, and each field of application_history)"
 	}
 	return fault
 }

@@ -12,13 +12,14 @@ type CoverageKind string
 
 // The kinds.
 const (
-	OfChecks  CoverageKind = "checks"
-	OfFacts   CoverageKind = "facts"
-	OfCluster CoverageKind = "cluster"
+	OfChecks     CoverageKind = "checks"
+	OfFacts      CoverageKind = "facts"
+	OfCluster    CoverageKind = "cluster"
+	OfAdvisories CoverageKind = "advisories"
 )
 
 // CoverageKinds has them all.
-var CoverageKinds = []CoverageKind{OfChecks, OfFacts, OfCluster}
+var CoverageKinds = []CoverageKind{OfChecks, OfFacts, OfCluster, OfAdvisories}
 
 // RecentSQL is the view internal_recent_coverage for one kind, at the cost of that kind alone.
 func (kind CoverageKind) RecentSQL() string {
@@ -31,6 +32,10 @@ func (kind CoverageKind) RecentSQL() string {
 // coverageOfRun returns the kinds that a run may change.
 func coverageOfRun(tx *db.Tx, runKind string) []CoverageKind {
 	switch {
+	case runKind == "advisories":
+		return []CoverageKind{OfAdvisories}
+	case runKind == "facts" && ExpectsAdvisories(tx):
+		return []CoverageKind{OfFacts, OfAdvisories}
 	case runKind == "facts":
 		return []CoverageKind{OfFacts}
 	case runKind != "cd":

@@ -39,16 +39,13 @@ type customFactKeys struct {
 	Command string `json:"command" is:"required,secret" doc:"What prints its value."`
 }
 
-// readFacts takes a key with nothing under it for one that says {}.
 func (r *reader) readFacts(given []yamldoc.Entry) {
 	if len(given) == 0 {
 		return
 	}
 	e := given[0]
 	var keys factsKeys
-	if e.IsNull() || e.Node.Kind != yaml.ScalarNode {
-		r.decodeAll(e.Value, &keys)
-	} else if !r.boolean(word{r.text(e.Value, scope{}), e.Place()}) {
+	if !r.decodeOrSwitch(e, &keys) {
 		return
 	}
 	if keys.Machine == nil {

@@ -20,19 +20,20 @@ const Junction = "junction"
 
 // A Manifest is what a project should be.
 type Manifest struct {
-	Name      string
-	Machines  []*Machine
-	Clusters  []Cluster
-	Facts     *Facts   // nil without that key
-	Journal   *Journal // nil where it is turned off
-	Secrets   map[string]secret.Source
-	Receivers []Receiver
-	Heartbeat *Receiver  // has only a webhook; nil without that key
-	Instances []Instance // a composite comes before what is beneath it, and junctions come last
-	Moves     []Move
-	Sources   map[string][]byte // the bytes of each source file, by SHA-256
-	Inputs    []Input
-	Warnings  []string
+	Name       string
+	Machines   []*Machine
+	Clusters   []Cluster
+	Advisories *Advisories // nil without that key
+	Facts      *Facts      // nil without that key
+	Journal    *Journal    // nil where it is turned off
+	Secrets    map[string]secret.Source
+	Receivers  []Receiver
+	Heartbeat  *Receiver  // has only a webhook; nil without that key
+	Instances  []Instance // a composite comes before what is beneath it, and junctions come last
+	Moves      []Move
+	Sources    map[string][]byte // the bytes of each source file, by SHA-256
+	Inputs     []Input
+	Warnings   []string
 
 	FactUses     map[string]*FactUse                   // by machine
 	ChangedFacts map[ledger.UnitID][]ledger.FactChange // by unit, also for one that a condition now leaves out

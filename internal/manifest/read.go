@@ -53,6 +53,7 @@ func ReadWithFacts(path string, facts FactSource) (_ *Manifest, err error) {
 	r.readClusters(top.clusters)
 	r.readSecrets(top.secrets)
 	r.readFacts(top.whole("facts"))
+	r.readAdvisories(top.whole("advisories"))
 	r.readJournal(top.whole("journal"))
 	r.refuseOversize(top)
 	r.declareResources(top.resources)

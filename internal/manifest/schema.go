@@ -43,18 +43,19 @@ func manifestSchema() *schema {
 	container := objectSchema(&containerKeys{}, nil)
 	container.Others = nil
 	top := objectSchema(&topKeys{}, map[string]*schema{
-		"params":    namedEach(nil),
-		"roles":     namedEach(objectSchema(&roleKeys{}, nil)),
-		"machines":  namedEach(objectSchema(&machineKeys{}, map[string]*schema{"container": container})),
-		"secrets":   namedEach(objectSchema(&secret.Source{}, nil)),
-		"clusters":  namedEach(objectSchema(&Cluster{}, nil)),
-		"facts":     {AnyOf: []*schema{objectSchema(&factsKeys{}, nil), {Type: []string{"boolean"}}}},
-		"journal":   {Type: []string{"boolean", "string"}},
-		"heartbeat": {Type: []string{"string"}},
-		"notify":    {Type: []string{"array", "object", "null"}, Items: objectSchema(&receiverKeys{}, nil)},
-		"resources": resourcesByName(),
-		"checks":    namedEach(objectSchema(&checkKeys{}, nil)),
-		"moved":     {Type: []string{"array", "null"}, Items: objectSchema(&Move{}, nil)},
+		"params":     namedEach(nil),
+		"roles":      namedEach(objectSchema(&roleKeys{}, nil)),
+		"machines":   namedEach(objectSchema(&machineKeys{}, map[string]*schema{"container": container})),
+		"secrets":    namedEach(objectSchema(&secret.Source{}, nil)),
+		"clusters":   namedEach(objectSchema(&Cluster{}, nil)),
+		"facts":      {AnyOf: []*schema{objectSchema(&factsKeys{}, nil), {Type: []string{"boolean"}}}},
+		"advisories": {AnyOf: []*schema{objectSchema(&Advisories{}, nil), {Type: []string{"boolean"}}}},
+		"journal":    {Type: []string{"boolean", "string"}},
+		"heartbeat":  {Type: []string{"string"}},
+		"notify":     {Type: []string{"array", "object", "null"}, Items: objectSchema(&receiverKeys{}, nil)},
+		"resources":  resourcesByName(),
+		"checks":     namedEach(objectSchema(&checkKeys{}, nil)),
+		"moved":      {Type: []string{"array", "null"}, Items: objectSchema(&Move{}, nil)},
 	})
 	top.Dialect = "http://json-schema.org/draft-07/schema#"
 	top.Description = "The manifest of state."

@@ -20,6 +20,7 @@ type topKeys struct {
 	Clusters    yamldoc.Value `json:"clusters" doc:"Clusters, by name."`
 	Secrets     yamldoc.Value `json:"secrets" doc:"Where each secret comes from, unless the environment has it."`
 	Facts       yamldoc.Value `json:"facts" doc:"Gather facts from the machines; {} takes the defaults."`
+	Advisories  yamldoc.Value `json:"advisories" doc:"Match the machines' packages with security advisories; {} takes the defaults."`
 	Resources   yamldoc.Value `json:"resources" doc:"Resources, by name."`
 	Checks      yamldoc.Value `json:"checks" doc:"Assertions, by name."`
 	Journal     yamldoc.Value `json:"journal" doc:"Where each host keeps its lock and its log of applies: a folder, or false for none. It is on by default."`
@@ -29,7 +30,7 @@ type topKeys struct {
 }
 
 // wholeKeys are those whose values aren't merged across includes.
-var wholeKeys = []string{"facts", "journal", "heartbeat"}
+var wholeKeys = []string{"facts", "advisories", "journal", "heartbeat"}
 
 var ignoredTopKeys = []string{"policy", "policies", "outputs", "data"}
 
@@ -65,7 +66,7 @@ func (r *reader) readTop(path string, root yamldoc.Value) *topLevel {
 	m.top.wholes = m.wholes.Entries
 	if keys.Resources.IsNull() {
 		r.MayBeCutShort = Problems{root.Place().Problem("the manifest has no resources: " + cutShortAdvice)}
-		if len(m.top.whole("facts")) == 0 {
+		if len(m.top.whole("facts"))+len(m.top.whole("advisories")) == 0 {
 			r.Add(r.MayBeCutShort[0])
 		}
 	}

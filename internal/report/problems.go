@@ -20,6 +20,7 @@ const (
 	OfFacts       SubjectType = "facts"
 	OfCluster     SubjectType = "cluster"
 	OfApplication SubjectType = "application"
+	OfAdvisories  SubjectType = "advisories"
 	OfReceiver    SubjectType = "receiver"
 )
 

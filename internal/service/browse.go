@@ -128,3 +128,8 @@ func findStored[T any](ctx context.Context, s *Service, find func(*db.Tx) (T, er
 func (s *Service) Suspects(ctx context.Context, subject string) ([]report.Suspect, error) {
 	return readStored(ctx, s, func(tx *db.Tx) []report.Suspect { return report.ReadSuspects(tx, subject, nil) })
 }
+
+// ExpectsAdvisories reports whether a manifest or a command has asked for them.
+func (s *Service) ExpectsAdvisories(ctx context.Context) (bool, error) {
+	return readStored(ctx, s, ledger.ExpectsAdvisories)
+}

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -99,6 +100,9 @@ func (s *Service) Running(ctx context.Context, options LandedOptions) ([]cd.Runn
 	seen, err := readStored(ctx, s, func(tx *db.Tx) []*cd.Report { return cd.StoredReports(tx, options.Clusters.Name) })
 	if err != nil {
 		return nil, err
+	}
+	if len(seen) == 0 {
+		return nil, refusal.NotFound.Errorf("the server watches no application in %s", cmp.Or(options.Clusters.Name, "any cluster"))
 	}
 	return cd.ReadRunning(ctx, s.store, seen, options.apps())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/state/state/internal/notify"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/observers"
+	"github.com/state/state/observers/advisories"
 	"github.com/state/state/observers/facts"
 	"github.com/state/state/observers/host"
 	"github.com/state/state/observers/poll"
@@ -65,6 +66,11 @@ func (s *Service) ObserveFacts(
 	ctx context.Context, choice facts.Choice, options ObserveOptions) (*ObserveResult, error,
 ) {
 	return s.observe(ctx, openOptions{manifestOptional: true}, options, facts.Observer{Choice: &choice})
+}
+
+// ObserveAdvisories reads them, due or not. Without a location, it takes the manifest's or else OSV's.
+func (s *Service) ObserveAdvisories(ctx context.Context, from string, options ObserveOptions) (*ObserveResult, error) {
+	return s.observe(ctx, openOptions{manifestOptional: true}, options, advisories.Observer{Now: true, From: from})
 }
 
 // ObserveClusters lists the Applications of some clusters once.

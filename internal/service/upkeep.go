@@ -12,6 +12,7 @@ import (
 	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/service/upkeep"
 	"github.com/state/state/observers"
+	"github.com/state/state/observers/advisories"
 	"github.com/state/state/observers/cd"
 	"github.com/state/state/observers/facts"
 	"github.com/state/state/queries"
@@ -49,9 +50,10 @@ func (s *Service) Prune(ctx context.Context, options PruneOptions) (*upkeep.Prun
 
 // A RetireResult names what was retired, and says how many applications went with a cluster.
 type RetireResult struct {
-	Cluster string `json:"cluster"`
-	Gone    int    `json:"gone"`
-	Machine string `json:"machine,omitempty"`
+	Advisories bool   `json:"advisories,omitempty"`
+	Cluster    string `json:"cluster"`
+	Gone       int    `json:"gone"`
+	Machine    string `json:"machine,omitempty"`
 }
 
 // Retire stops expecting a cluster to be observed, or where no cluster has that name, a machine's facts.
@@ -69,6 +71,9 @@ func (s *Service) Retire(ctx context.Context, name string) (RetireResult, error)
 	if !isCluster {
 		if known, err := facts.Retire(ctx, s.store, name); known || err != nil {
 			return RetireResult{Machine: name}, err
+		}
+		if name == advisories.Subject {
+			return RetireResult{Advisories: true}, advisories.Retire(ctx, s.store)
 		}
 	}
 	gone, err := cd.Retire(ctx, s.store, name)

@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -44,6 +45,7 @@ var sources = map[string]string{
 	"kube-apiserver": "micromamba install -c conda-forge kubernetes-server",
 	"kubectl":        "micromamba install -c conda-forge kubernetes-client",
 	"litestream":     "micromamba install -c conda-forge litestream",
+	"osv-scanner":    "micromamba install -c conda-forge osv-scanner=2.2.2",
 	"tofu":           "micromamba install -c conda-forge opentofu",
 }
 
@@ -195,4 +197,12 @@ func Golden(t testing.TB, path, got string) {
 		difference := udiff.Unified(path, "now", string(want), got)
 		t.Errorf("if this is meant, run the tests with UPDATE_GOLDEN=1\n%s", difference)
 	}
+}
+
+// EmptyAptConfig writes a config for an apt with an empty list of packages and no sources, and returns its path.
+func EmptyAptConfig(t testing.TB, dir string) string {
+	const config = `Dir::State::lists "%[1]s/lists"; Dir::Etc "%[1]s"; Dir::Cache "%[1]s";`
+	Write(t, dir+"/lists/none_Packages", "", 0o644)
+	Write(t, dir+"/config", fmt.Sprintf(config, dir), 0o644)
+	return dir + "/config"
 }

@@ -42,3 +42,6 @@ func splitDebian(text string) debian.Version {
 	}
 	return v
 }
+
+// WithoutEpoch takes off the number and the colon that a version may begin with.
+func WithoutEpoch(text string) string { return text[strings.IndexByte(text, ':')+1:] }

@@ -4,3 +4,5 @@ UNION ALL
 SELECT * FROM internal_sight_facts
 UNION ALL
 SELECT * FROM internal_sight_cluster
+UNION ALL
+SELECT * FROM internal_sight_advisories

@@ -26,6 +26,9 @@ FROM (
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_facts
   UNION ALL
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 1, subject_type FROM internal_unseen_clusters
+  UNION ALL -- advisories: they couldn't be read, are old, or have nothing on a machine.
+  SELECT 'advisories', subject, machine, NULL, since, detail, NULL, 1, 'advisories'
+  FROM internal_unseen_advisories WHERE reason IS NOT NULL AND expected
   UNION ALL
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_units
   UNION ALL

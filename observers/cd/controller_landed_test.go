@@ -169,7 +169,7 @@ func TestAUnitAndTheProblemsAgreeWithLanded(t *testing.T) {
 		p := afterTheStories(t)
 		for _, poll := range s.polls() {
 			seen := seeText(t, p, cd.Cluster{}, readFile(t, poll))
-			if p.Rows("select count(*) from applications where gone_at is null") == "0" {
+			if !strings.Contains(readFile(t, poll), `"Application"`) {
 				continue
 			}
 			running, err := cd.ReadRunning(t.Context(), p.Store, []*cd.Report{seen}, cd.AppChoice{Names: []string{"*"}})

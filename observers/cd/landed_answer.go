@@ -61,6 +61,9 @@ func (app Running) hasLanded(ctx context.Context, commit, repo string) (landedAn
 	if len(live.Sources) > 0 {
 		answer = search.isLive(ctx, live)
 	}
+	if answer.landed == nil && strings.HasPrefix(live.Error, decode.HydrationError+": "+commit) {
+		answer = notLanded("it couldn't be hydrated")
+	}
 	if !answer.isYes() {
 		return withObstacle(answer, live, syncHasIt), nil
 	}

@@ -55,6 +55,7 @@ func TestADeployStaysWithTheTeamThatMadeIt(t *testing.T) {
 	web := testbed.NewApp("web").Deploy(a).Deploy(b)
 	seeEdited(t, p, web)
 	seeEdited(t, p, web.Deploy(c), `"shop"}`, `"pay"}`)
+	p.Later(time.Hour)
 	p.Want("select labels ->> 'team' from deploys order by history_id", "shop; shop; pay")
 	for team, want := range map[string]string{"shop": "default|2|", "pay": "default|1|"} {
 		if got := p.Rows("dora", "selector=team="+team); !strings.HasPrefix(got, want) {
@@ -135,4 +136,22 @@ func TestWhatTheHydratorDid(t *testing.T) {
 			t.Errorf("%s: %s", operation, got)
 		}
 	}
+}
+
+func TestARotatedSecretStaysOutOfMessages(t *testing.T) {
+	p := fixture.New(t)
+	web := testbed.NewApp("web").Deploy(a)
+	web.History[0] = strings.Replace(web.History[0], `"path"`,
+		`"helm": {"parameters": [{"name": "db.password", "value": "the-old-password"}]}, "path"`, 1)
+	web.MoreStatus = `"conditions": [{"type": "ComparisonError", "message": "login failed with the-old-password"}],`
+	seeEdited(t, p, web)
+	p.Want("select detail like '%login failed%', detail like '%old-password%' from problems", "1|0")
+}
+
+func TestAnImageThatChangesWithoutADeployIsASuspect(t *testing.T) {
+	p := fixture.New(t)
+	web := testbed.NewApp("web").Deploy(a)
+	seeEdited(t, p, web)
+	seeEdited(t, p, web, "shop/web:1", "shop/web:bad")
+	p.Want("suspects", "1|2026-02-01T00:02:00Z|itself|images|prod/argocd/web|shop/web:1 → shop/web:bad", "subject=web")
 }

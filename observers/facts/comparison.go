@@ -121,7 +121,8 @@ func (c *comparison) replace(old span, row fact.Row) {
 // wasUnseen reports whether the last poll couldn't read the column, so that its new value is no change.
 func (c *comparison) wasUnseen(old fact.Row, column string) bool {
 	isOfColumn := func(gap fact.Gap) bool { return gap.Column == column }
-	return !old.Columns.Has(column) && slices.ContainsFunc(c.last.Gaps, isOfColumn)
+	wasLeftOut := slices.ContainsFunc(c.last.Gaps, isOfColumn) || c.listing.Kind.Lacked(c.last.Asked, column)
+	return wasLeftOut && !old.Columns.Has(column)
 }
 
 // miss ends the span of a row that wasn't listed, unless the poll couldn't have seen it.

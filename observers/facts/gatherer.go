@@ -57,7 +57,7 @@ func (g *gatherer) observe(ctx context.Context, o Observer) (*Report, error) {
 		err := g.gatherAll(ctx, targets)
 		g.report.sort()
 		if err == nil && (o.Choice != nil || g.request.Scheduled) { // otherwise the hosts' checks come next
-			err = g.judgePolicies(ctx)
+			g.report.FailingPolicies, err = host.JudgePoliciesAgain(ctx, g.store, run.ID, g.request.Secrets)
 		}
 		return g.report, err
 	})

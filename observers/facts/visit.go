@@ -8,6 +8,7 @@ import (
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/machine/fact"
+	"github.com/state/state/observers/advisories"
 )
 
 // A visit stores what one session with a machine brought.
@@ -27,15 +28,20 @@ func (v *visit) store(tx *db.Tx, listings []*fact.Listing) {
 	v.key = ledger.FactMachine(tx, v.machine)
 	stored := readPolls(tx, v.machine)
 	var firstSeen []string
+	mayAffectMatches := false
 	for _, listing := range listings {
 		last := stored[listing.Kind.Name]
 		if listing.Unchanged && last.Digest != listing.Digest { // a load has voided it meanwhile
 			continue
 		}
 		next := v.storeListing(tx, listing, last)
+		mayAffectMatches = mayAffectMatches || !listing.Unchanged && (next.Kind == "facts" || next.Kind == "packages")
 		if last.SeenAt == "" && next.SeenAt != "" {
 			firstSeen = append(firstSeen, fmt.Sprint(len(listing.Rows), " ", next.Kind))
 		}
+	}
+	if mayAffectMatches {
+		advisories.MatchMachine(tx, v.key)
 	}
 	if len(firstSeen) > 0 {
 		kinds := strings.Join(firstSeen, ", ")

@@ -89,7 +89,10 @@ func (o Observer) Jobs(ctx context.Context, store *db.Store, request observers.R
 		return report, nil
 	}
 	hasQueries, err := db.Get(ctx, store, ledger.HasQueries)
-	job := observers.Job{Subject: o.subject(), Poll: poll, Last: hasQueries, AfterEdit: true, MayOverlap: true}
+	job := observers.Job{Subject: o.subject(), Poll: poll, AfterEdit: true, MayOverlap: true}
+	if hasQueries {
+		job.Stage = observers.Last
+	}
 	return []observers.Job{job}, err
 }
 

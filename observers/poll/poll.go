@@ -11,6 +11,7 @@ import (
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/observers"
+	"github.com/state/state/observers/advisories"
 	"github.com/state/state/observers/cd"
 	"github.com/state/state/observers/facts"
 	"github.com/state/state/observers/host"
@@ -23,6 +24,7 @@ func Observers() []observers.Observer {
 		host.Observer{},
 		facts.Observer{},
 		cd.Observer{},
+		advisories.Observer{},
 	}
 }
 
@@ -46,9 +48,9 @@ func Run(ctx context.Context, jobs []observers.Job) (*Observation, []error) {
 	reports := make([]observers.Report, len(jobs))
 	errs := make([]error, len(jobs))
 	var group sync.WaitGroup
-	for _, last := range []bool{false, true} {
+	for stage := range observers.Last + 1 {
 		for i, job := range jobs {
-			if job.Last == last {
+			if job.Stage == stage {
 				group.Go(func() { reports[i], errs[i] = job.Poll(ctx) })
 			}
 		}

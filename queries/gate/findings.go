@@ -72,7 +72,7 @@ func (g Gap) String() string {
 
 func (g Gap) what() string {
 	switch {
-	case g.Kind == ledger.OfFacts && g.Machine != "":
+	case (g.Kind == ledger.OfFacts || g.Kind == ledger.OfAdvisories) && g.Machine != "":
 		return "the " + strings.TrimPrefix(g.Subject, g.Machine+"/") + " of " + g.Machine
 	case g.Kind == ledger.OfFacts:
 		return "the facts of " + g.Subject

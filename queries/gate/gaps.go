@@ -38,6 +38,10 @@ func (i *inquiry) findGaps(kind ledger.CoverageKind, t topic, p places, w window
 	s.values["kind"] = reader.TextOf(string(kind))
 	s.values["since"] = reader.TextOf(w.since)
 	s.values["until"] = reader.TextOf(w.until)
+	if kind == ledger.OfAdvisories {
+		s.addAdvisoryGaps()
+		return
+	}
 	switch {
 	case w.isNow || i.At == nil && !t.hasHistory && !t.hasDeploys:
 		s.add(s.gapsNowSQL())
@@ -104,7 +108,9 @@ func (s search) bearsOnFacts(gap Gap, missedJSON string) bool {
 	}
 	kind := strings.TrimPrefix(gap.Subject, gap.Machine+"/")
 	matters := func(missed fact.Gap) bool {
-		return missed.Why != "" && (missed.Column == "" || s.topic.hasHistory || s.readsColumn(kind, missed.Column))
+		isRead := s.topic.hasHistory && !s.topic.needsOnlyRows || s.readsColumn(kind, missed.Column) ||
+			s.readsColumn("vulnerabilities", missed.Column)
+		return missed.Why != "" && (missed.Column == "" || isRead)
 	}
 	var missed []fact.Gap
 	isPartial := json.Unmarshal([]byte(missedJSON), &missed) == nil

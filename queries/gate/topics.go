@@ -12,10 +12,11 @@ import (
 
 // A topic is what a question reads of one kind of coverage.
 type topic struct {
-	hasHistory bool     // which has only what happened in sight
-	hasDeploys bool     // of which CD keeps the last few itself
-	isNeeded   bool     // the store must have something of this kind
-	factKinds  []string // nil for whichever there are
+	hasHistory    bool     // which has only what happened in sight
+	hasDeploys    bool     // of which CD keeps the last few itself
+	isNeeded      bool     // the store must have something of this kind
+	needsOnlyRows bool     // and no column that a look may miss
+	factKinds     []string // nil for whichever there are
 }
 
 // A source is a view that observers fill, with a table by which it is told from a WITH clause of its name.
@@ -30,6 +31,8 @@ var (
 	facts   = []ledger.CoverageKind{ledger.OfFacts}
 	cluster = []ledger.CoverageKind{ledger.OfCluster}
 
+	advisories = []ledger.CoverageKind{ledger.OfAdvisories}
+
 	unitsSource    = source{"units", "verdict", checks, topic{}}
 	problemsSource = source{"problems", "receiver", ledger.CoverageKinds, topic{}}
 	problemHistory = source{"problem_history", "internal_problem_spans", ledger.CoverageKinds, topic{hasHistory: true}}
@@ -41,6 +44,7 @@ var (
 	sources = []source{
 		unitsSource, problemsSource, changesSource, factHistory,
 		problemHistory, pastProblems,
+		{"advisories", "advisory", advisories, topic{isNeeded: true}},
 		{"check_history", "verdict_span", checks, topic{hasHistory: true}},
 		{"applications", "application", cluster, topic{isNeeded: true}},
 		{"application_sources", "application_source", cluster, topic{isNeeded: true}},
@@ -60,13 +64,13 @@ var (
 		"manifest": nil, "apply": nil, "record": nil, "hold": nil,
 		"verdict": checks, "adoption": checks, "fact": facts, "reachability": {ledger.OfChecks, ledger.OfCluster},
 		"application": cluster, "deploy": cluster, "sync": cluster, "health": cluster, "revision": cluster,
-		"problem": cluster, "spec": cluster,
+		"problem": cluster, "spec": cluster, "advisory": advisories,
 	}
 
 	// problemKinds is the same for those kinds of problem that one observer finds alone.
 	problemKinds = map[problemkind.Kind][]ledger.CoverageKind{ //nolint:exhaustive // any may find the others
 		problemkind.Drift: checks, problemkind.Failing: checks,
-		problemkind.Unreachable: checks, problemkind.Facts: facts,
+		problemkind.Unreachable: checks, problemkind.Facts: facts, problemkind.Advisories: advisories,
 		problemkind.Unhealthy: cluster, problemkind.FailedSync: cluster, problemkind.AppError: cluster,
 		problemkind.Behind: cluster, problemkind.OutOfSync: cluster, problemkind.Stale: cluster,
 		problemkind.Cluster: cluster, problemkind.Unreadable: cluster, problemkind.Stuck: cluster,
@@ -85,7 +89,12 @@ func (i *inquiry) topics() map[ledger.CoverageKind]topic {
 		}
 	}
 	t, readsAnyKind := topics[ledger.OfFacts]
-	if kinds := i.factKindsRead(); len(kinds) > 0 && !readsAnyKind {
+	if matches, isRead := i.matchesTopic(); isRead {
+		topics[ledger.OfAdvisories] = topic{isNeeded: true, hasHistory: matches.hasHistory}
+		if !readsAnyKind {
+			topics[ledger.OfFacts] = matches
+		}
+	} else if kinds := i.factKindsRead(); len(kinds) > 0 && !readsAnyKind {
 		topics[ledger.OfFacts] = topic{isNeeded: true, factKinds: kinds}
 	} else if kind := i.narrowingKind(); fact.IsKind(kind) && i.reads(factHistory) {
 		t.factKinds = []string{kind}

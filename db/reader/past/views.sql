@@ -44,3 +44,13 @@ SELECT kind, subject, machine, cluster, since, detail, caused_by, unseen, subjec
       VALUES (p.subject_type, p.subject), ('machine', p.machine), ('cluster', p.cluster))) AS held_until
 FROM internal_then, main.internal_problem_spans p
 WHERE began_at <= at AND (ended_at IS NULL OR ended_at > at);
+
+-- Advisories count whenever they were published.
+CREATE TEMP VIEW advisories AS SELECT * FROM main.advisories;
+
+CREATE TEMP VIEW internal_present_installations AS
+SELECT i.machine, i.build, i.item, i.since
+FROM main.internal_installations i
+JOIN fact_machine m ON m.key = i.machine
+WHERE i.since <= (SELECT now FROM internal_then)
+  AND coalesce(i.until, m.retired_at, 9e18) > (SELECT now FROM internal_then);

@@ -15,6 +15,7 @@ const (
 	Unknown     Kind = "unknown"
 	Unreadable  Kind = "unreadable"
 	Facts       Kind = "facts"
+	Advisories  Kind = "advisories"
 	FailedApply Kind = "failed-apply"
 	Drift       Kind = "drift"
 	Failing     Kind = "failing"
@@ -31,7 +32,7 @@ const (
 // All has them in the order that they are shown: what can't be seen comes first.
 var All = []Kind{
 	Store, Manifest, Unreachable, Cluster, Stale, Quiet, Unknown, Unreadable,
-	Facts,
+	Facts, Advisories,
 	FailedApply, Drift, Failing, OwedRun,
 	Unhealthy, Stuck, FailedSync, AppError, Behind, OutOfSync,
 	Notify,

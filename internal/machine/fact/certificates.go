@@ -1,12 +1,7 @@
 package fact
 
 import (
-	"crypto/sha256"
-	"crypto/x509"
 	_ "embed"
-	"encoding/asn1"
-	"encoding/base64"
-	"encoding/hex"
 	"fmt"
 	"path"
 	"slices"
@@ -99,31 +94,4 @@ func readCertificates(l *Listing, all lines) {
 		}
 		l.add(Row{Key: key, Name: file, Columns: columnsOf(columns)})
 	}
-}
-
-func readCertificate(encoded string) (certificate, error) {
-	der, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return certificate{}, err
-	}
-	var first asn1.RawValue // a trusted certificate has its uses after it
-	if _, err := asn1.Unmarshal(der, &first); err != nil {
-		return certificate{}, err
-	}
-	parsed, err := x509.ParseCertificate(first.FullBytes)
-	if err != nil {
-		return certificate{}, err
-	}
-	names := append([]string{}, parsed.DNSNames...)
-	for _, address := range parsed.IPAddresses {
-		names = append(names, address.String())
-	}
-	sum := sha256.Sum256(parsed.Raw)
-	return certificate{
-		Fingerprint: hex.EncodeToString(sum[:]),
-		Issuer:      asText(parsed.Issuer.String()),
-		Names:       names,
-		NotAfter:    timeText(parsed.NotAfter),
-		Subject:     asText(parsed.Subject.String()),
-	}, nil
 }

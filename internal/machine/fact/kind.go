@@ -20,6 +20,9 @@ type Kind struct {
 	asked  func(Settings) []string
 	covers func(asked []string, name string) bool
 
+	// laterColumns are those that an older release didn't list, so they are no change when they first appear.
+	laterColumns []string
+
 	// same, if set, reports that two rows of one key differ only by noise.
 	same func(old, now Row) bool
 }
@@ -50,9 +53,14 @@ type Settings struct {
 // Asked is what of the settings decides which rows of the kind are listed.
 func (k *Kind) Asked(settings Settings) []string {
 	if k.asked == nil {
-		return nil
+		return k.laterColumns
 	}
 	return k.asked(settings)
+}
+
+// Lacked reports whether an observation with those settings didn't know of a column.
+func (k *Kind) Lacked(asked []string, column string) bool {
+	return slices.Contains(k.laterColumns, column) && !slices.Contains(asked, column)
 }
 
 // Covers reports whether an observation with those settings would list a row, if the host had it.

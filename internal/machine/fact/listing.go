@@ -43,6 +43,9 @@ type Gap struct {
 	Why string `json:"why,omitempty"` // empty where no one could do better, so that the listing still counts as whole
 }
 
+// neverListed is the prefix of a gap for rows that no look can list. No key has it, so it keeps no row that has gone.
+const neverListed = "\t"
+
 // Hides reports whether a row may be there although it wasn't listed.
 func (g Gap) Hides(row Row) bool { return g.Column == "" && strings.HasPrefix(row.Key, g.Prefix) }
 

@@ -18,16 +18,20 @@ var packages = Kind{
 	Value:  "version",
 	script: fixed(resource.PackageListsShell, packagesShell),
 	read:   readPackages,
+
+	laterColumns: []string{"module", "source_version"},
 }
 
 type installedPackage struct {
 	name string
 
-	Arch      string `json:"arch,omitempty"`
-	Available string `json:"available,omitempty"`
-	Manager   string `json:"manager"`
-	Source    string `json:"source,omitempty"`
-	Version   string `json:"version"`
+	Arch          string `json:"arch,omitempty"`
+	Available     string `json:"available,omitempty"`
+	Manager       string `json:"manager"`
+	Module        string `json:"module,omitempty"` // NAME:STREAM
+	Source        string `json:"source,omitempty"`
+	SourceVersion string `json:"source_version,omitempty"` // where it differs
+	Version       string `json:"version"`
 }
 
 // databases names each manager's database, which is whose rules its versions follow.
@@ -40,7 +44,7 @@ func readPackages(l *Listing, all lines) {
 		return
 	}
 	if all.has("no_offers") {
-		why := "can't read the host's lists: " + all.first("no_offers")
+		why := "can't tell its updates: " + all.first("no_offers")
 		l.Gaps = append(l.Gaps, Gap{Column: "available", OfThisRow: true, Why: why})
 		l.Digest = ""
 	}
@@ -59,11 +63,13 @@ func readPackages(l *Listing, all lines) {
 func readInstalled(all lines) []installedPackage {
 	manager := databases[all.first("manager")]
 	var installed []installedPackage
-	for fields := range all.each("package", 5) {
+	for fields := range all.each("package", 6) {
 		status := fields[0]
 		p := installedPackage{name: fields[1], Arch: fields[2], Version: fields[3], Source: fields[4], Manager: manager}
 		if manager == "rpm" {
-			p.Source = withoutVersion(p.Source)
+			p.takeRPMOrigin(fields[4], fields[5])
+		} else if fields[5] != p.Version {
+			p.SourceVersion = fields[5]
 		}
 		isSigningKey := manager == "rpm" && p.name == "gpg-pubkey"
 		if status != "not-installed" && status != "config-files" && !isSigningKey {
@@ -71,6 +77,18 @@ func readInstalled(all lines) []installedPackage {
 		}
 	}
 	return installed
+}
+
+// takeRPMOrigin reads NAME-VERSION-RELEASE.src.rpm, which has no epoch, and NAME:STREAM:VERSION:CONTEXT.
+func (p *installedPackage) takeRPMOrigin(sourceFile, moduleLabel string) {
+	p.Source = withoutVersion(sourceFile)
+	sourceVersion := strings.TrimSuffix(strings.TrimPrefix(sourceFile, p.Source+"-"), ".src.rpm")
+	if p.Source != "" && sourceVersion != version.WithoutEpoch(p.Version) {
+		p.SourceVersion = sourceVersion
+	}
+	if parts := strings.Split(moduleLabel, ":"); len(parts) >= 2 {
+		p.Module = parts[0] + ":" + parts[1]
+	}
 }
 
 // withoutVersion takes NAME-VERSION-RELEASE, and is empty for anything else.

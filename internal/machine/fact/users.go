@@ -12,7 +12,10 @@ import (
 //go:embed sh/users.sh
 var usersShell string
 
-var users = Kind{Name: "users", script: fixed(shell.Accounts, usersShell), read: readUsers}
+//go:embed sh/directories.sh
+var directoriesShell string
+
+var users = Kind{Name: "users", script: fixed(shell.Accounts, directoriesShell, usersShell), read: readUsers}
 
 type account struct {
 	Expired *int64   `json:"expired,omitempty"`
@@ -29,6 +32,7 @@ func readUsers(l *Listing, all lines) {
 		const why = "permission: only root can tell who is locked"
 		l.Gaps = append(l.Gaps, Gap{Column: "locked", Why: why}, Gap{Column: "expired", Why: why})
 	}
+	missSilentDirectories(l, all)
 	shadows := map[string][]string{}
 	for fields := range all.each("shadow", 3) {
 		shadows[fields[0]] = fields[1:]
@@ -75,4 +79,10 @@ func readGroups(all lines) (byGID map[string]string, byMember map[string][]strin
 		}
 	}
 	return byGID, byMember
+}
+
+func missSilentDirectories(l *Listing, all lines) {
+	for source := range all.each("silent_directory", 1) {
+		l.missRows(neverListed, "the host also has accounts from %s, which doesn't list them", source[0])
+	}
 }

@@ -14,8 +14,10 @@ import (
 var (
 	//go:embed sh/authorized_keys.sh
 	authorizedKeysShell string
+	// KeyFilesShell finds the files that sshd takes keys from. It needs SSHDShell.
+	//
 	//go:embed sh/authorized_keys_files.sh
-	keyFilesShell string
+	KeyFilesShell string
 )
 
 // AuthorizedKeys are the ssh keys that open an account.
@@ -87,7 +89,7 @@ func (a *AuthorizedKeys) footprint() (footprint Footprint) {
 }
 
 func (*AuthorizedKeys) functions() string {
-	return shell.WhyMissing + userLookupShell + sshdFunctions + keyFilesShell + authorizedKeysShell
+	return shell.WhyMissing + userLookupShell + sshdFunctions + KeyFilesShell + authorizedKeysShell
 }
 
 func (a *AuthorizedKeys) settings(lines []string) string {

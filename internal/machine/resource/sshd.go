@@ -13,14 +13,16 @@ import (
 )
 
 var (
+	// SSHDShell reads sshd's config.
+	//
 	//go:embed sh/sshd.sh
-	sshdShell string
+	SSHDShell string
 	//go:embed sh/sshd_validate.sh
 	sshdValidateShell string
 	//go:embed sh/login_files.sh
 	loginFilesShell string
 
-	sshdFunctions = shell.Compact(sshdShell)
+	sshdFunctions = shell.Compact(SSHDShell)
 )
 
 // mayConfigureSSHD reports whether a path may be a part of sshd's config. Only the host can tell for sure.

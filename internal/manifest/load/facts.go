@@ -35,6 +35,17 @@ func storeFacts(tx *db.Tx, m *manifest.Manifest) {
 	}
 }
 
+func storeAdvisories(tx *db.Tx, asked *manifest.Advisories) {
+	var config []byte
+	if asked != nil {
+		config, _ = json.Marshal(asked)
+		ledger.ExpectAdvisories(tx)
+	}
+	if tx.Exec(`UPDATE project SET advisories = ?1 WHERE advisories IS NOT ?1`, db.Null(string(config))) > 0 && asked == nil {
+		ledger.ForgetAdvisories(tx)
+	}
+}
+
 func declareLooks(tx *db.Tx, asked *manifest.Facts) {
 	tx.Exec(`UPDATE fact_poll SET declared = 0, expected = 0 WHERE declared`)
 	for _, machine := range asked.Machines {

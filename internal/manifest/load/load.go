@@ -140,6 +140,7 @@ func storeManifest(tx *db.Tx, before source, file manifestFile, options Options,
 	storeClusters(tx, m.Clusters)
 	storeFactUses(tx, m, options.facts.given)
 	storeFacts(tx, m)
+	storeAdvisories(tx, m.Advisories)
 	storeJournal(tx, m, options.identity)
 	storeReceivers(tx, m.Receivers)
 	storeHeartbeat(tx, m.Heartbeat)

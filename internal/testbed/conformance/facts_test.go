@@ -171,3 +171,75 @@ func TestFactsOfUpdatesComeFromTheHostsOwnLists(t *testing.T) {
 			"available none|available 1:0.9-1")
 	})
 }
+
+func TestFactsOfUpdatesAreUnknownWithoutLists(t *testing.T) {
+	t.Parallel()
+	On(t, []Host{GNU, DNF}, func(b *Box) {
+		const outcome = "select outcome from fact_coverage where kind = 'packages'"
+		b.Sh(packageTools + `offer tool 1.0; add tool
+			if on_dnf; then echo repo_gpgcheck=1 | tee -a /etc/yum.repos.d/*.repo
+			else echo 'deb [trusted=yes] file:/other ./' >>/etc/apt/sources.list; fi`)
+		b.gather(0, "--kind", "packages")
+		b.want(outcome, "partial")
+		b.Sh("rm -rf /var/lib/apt/lists/* /var/cache/dnf/* /var/cache/libdnf5/*")
+		b.gather(0, "--kind", "packages")
+		b.want("select outcome, detail like '%no lists%' from fact_coverage where kind = 'packages'", "partial|1")
+	})
+}
+
+func TestFactsOfLoginsAreThoseThatSSHDGoesBy(t *testing.T) {
+	t.Parallel()
+	On(t, []Host{GNU, Busybox}, func(b *Box) {
+		key, _ := newKey(b.T)
+		const kinds = "users,authorized_keys"
+		const outcomes = "select kind, outcome from fact_coverage order by 1"
+		b.Sh(`mkdir -p /etc/ssh/more '/etc/our keys' ~deploy/.ssh
+			echo 'Include more/*' >/etc/ssh/sshd_config
+			echo 'AuthorizedKeysFile "/etc/our keys/%u"' >/etc/ssh/more/keys
+			echo 'from="10.0.0.1",restrict ` + key + `' >'/etc/our keys/deploy'
+			echo '` + key + ` unread' >~deploy/.ssh/authorized_keys
+			sed -i 's/^deploy:\([^:]*\):.*/deploy:\1:1:0:99999:7::0:/' /etc/shadow`)
+		b.gather(0, "--kind", kinds, "--exit-code")
+		b.want("select user, options, comment from authorized_keys", `deploy|from="10.0.0.1",restrict|on call`)
+		b.want("select name from users where expired", "deploy")
+
+		b.Sh(`echo '` + key + `' >'/etc/our keys/deploy'; echo 'AuthorizedKeysCommand /bin/keys' >/etc/ssh/more/command`)
+		b.gather(0, "--kind", kinds)
+		b.want("select detail from changes where kind = 'fact' and old is not null", "changed: options")
+		b.want(outcomes, "authorized_keys|partial; users|ok")
+
+		b.Sh(`rm '/etc/our keys/deploy' /etc/ssh/more/command; echo 'passwd: files ldap' >/etc/nsswitch.conf`)
+		b.gather(0, "--kind", kinds)
+		b.want(outcomes, "authorized_keys|partial; users|partial")
+		b.want("select count(*) from authorized_keys", "0")
+	})
+}
+
+func TestFactsHaveEachCertificateThatOpenSSLReads(t *testing.T) {
+	t.Parallel()
+	testbed.Program(t, "openssl")
+	dir := testbed.Dir(t)
+	testbed.Run(t, "openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:secp256k1",
+		"-set_serial", "-5", "-subj", "/CN=odd", "-keyout", dir+"/key", "-out", dir+"/crt")
+	certificate := testbed.Run(t, "cat", dir+"/crt")
+	On(t, []Host{GNU, Busybox}, func(b *Box) {
+		b.Sh(`mkdir -p /etc/ssl/certs /usr/share/ca-certificates /srv; cd /etc/ssl/certs
+			echo '` + certificate + `' | tee /srv/site.crt >/usr/share/ca-certificates/authority.crt
+			ln -s /srv/site.crt site.pem; ln -s /usr/share/ca-certificates/authority.crt authority.pem`)
+		b.gather(0, "--kind", "certificates", "--exit-code")
+		b.want("select path, subject from certificates", "/etc/ssl/certs/site.pem|CN=odd")
+	})
+}
+
+// A FUSE mount whose server never answers hangs as one of NFS does.
+func TestFactsOfAHungMountCostOnlyItsRow(t *testing.T) {
+	t.Parallel()
+	On(t, []Host{Systemd}, func(b *Box) {
+		b.Manifest(NoResources)
+		b.Sh(`modprobe fuse; mkdir -p /mnt/hung; systemd-run sh -c 'exec 3<>/dev/fuse
+			mount -i -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 hung /mnt/hung; exec sleep 60'
+			timeout 20 sh -c 'until grep -q /mnt/hung /proc/mounts; do sleep 0.2; done'`)
+		b.Must("observe", "facts", "--kind", "filesystems")
+		b.want("select path, size_bytes > 0 from filesystems where path in ('/', '/mnt/hung') order by 2", "/mnt/hung|; /|1")
+	})
+}

@@ -109,6 +109,7 @@ var otherTones = map[string]Tone{
 	"not observed": toneUnknown,
 	"gone":         toneGone,
 	"right":        toneGood,
+	"exposed":      toneBad,
 	"wrong":        toneBad,
 	"pending":      toneMoving,
 	"held":         toneHeld,

@@ -101,6 +101,8 @@ func (p *pageSink) cell(column string, value reader.Value) shownCell {
 	switch {
 	case isLong:
 		cell.Text += "… (a download has all of it)"
+	case column == "advisory" && !cell.Null:
+		cell.link = linkToExposure(cell.Text)
 	case column == "machine":
 		cell.link = p.visit.linkTo(report.OfMachine, cell.Text)
 	case column == "id" || strings.HasSuffix(column, "subject"):

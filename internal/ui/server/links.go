@@ -30,7 +30,7 @@ func (v *visit) linkTo(of report.SubjectType, subject string) link {
 		}
 	case report.OfCluster:
 		l.URL = pathWith("/applications", "cluster", subject)
-	case report.OfProject, report.OfFacts, report.OfReceiver:
+	case report.OfProject, report.OfFacts, report.OfAdvisories, report.OfReceiver:
 	}
 	return l
 }
@@ -38,6 +38,8 @@ func (v *visit) linkTo(of report.SubjectType, subject string) link {
 // linkToChange never parses the subject, since a cluster's name may hold anything.
 func (v *visit) linkToChange(c report.Change) link {
 	switch {
+	case c.Kind == "advisory" && c.Detail != nil:
+		return linkToExposure(c.Subject)
 	case c.Cluster != nil && *c.Cluster == c.Subject:
 		return v.linkTo(report.OfCluster, c.Subject)
 	case c.Cluster != nil:

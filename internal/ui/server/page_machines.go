@@ -33,11 +33,12 @@ func (v *visit) machine(key string) (*report.ListedMachine, error) {
 type machineBody struct {
 	*report.ListedMachine
 	*report.MachineHistory
-	Problems    paged[problemRow]
-	ListedUnits paged[*report.ListedUnit]
-	Latest      []changeRow
-	Suspects    suspects
-	Timeline    *timeline
+	Problems        paged[problemRow]
+	ListedUnits     paged[*report.ListedUnit]
+	Latest          []changeRow
+	Suspects        suspects
+	Vulnerabilities *answer // nil where no one has asked for advisories
+	Timeline        *timeline
 }
 
 func (s *server) machinePage(v *visit) (*page, error) {
@@ -58,6 +59,9 @@ func (s *server) machinePage(v *visit) (*page, error) {
 		ListedUnits:    pagedOf(units, machine.ListUnits(units.Range)),
 		Latest:         v.changeRows(firstOf(history.Changes, 8)),
 		Timeline:       machineTimeline(machine, history),
+	}
+	if body.Vulnerabilities, err = s.vulnerabilitiesOf(v, machine.Name); err != nil {
+		return nil, err
 	}
 	body.Suspects, err = s.suspectsOf(v, machine.Name, len(body.Problems.Rows))
 	return &page{Title: machine.Name, Template: "machine", Section: "/machines", Body: body}, err

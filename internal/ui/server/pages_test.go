@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/state/state/internal/testbed"
+	"github.com/state/state/observers"
+	"github.com/state/state/observers/advisories"
+	"github.com/state/state/observers/poll"
 )
 
 // link returns where the first link with a text leads.
@@ -142,4 +145,22 @@ func TestAMachinesPageShowsItsGatheredFacts(t *testing.T) {
 		`select value from facts where machine = 'f1' and name = 'cpus'`)+"</dd>")
 	s.wantPage(200, s.link(page, "packages"), "3.0.1")
 	s.wantPage(200, "/compare?a=f1&b=f2", "3.0.2")
+}
+
+func TestAMachinesVulnerabilitiesLeadToTheirExposure(t *testing.T) {
+	s := newSite(t)
+	testbed.WriteDisguise(t, s.Path("host"))
+	s.Write("web/os-release", "ID=debian\nVERSION_ID=12\n")
+	s.Write("web/boot_id", "1\n")
+	s.Install("web", map[string]string{"ssh": "1.0"})
+	s.Write("osv/1.json", testbed.Advisory("DSA-<1>", "", "Debian:12/ssh fixed=1.1"))
+	s.Load(fmt.Sprintf("advisories: {from: osv}\nfacts: {machine: web}\nmachines: {web: {exec: [%s, %s]}}",
+		s.Path("host"), s.Path("web")))
+	s.Gather()
+	s.wantPage(200, "/machine?name=web", "not read yet")
+	_, err := poll.Now(t.Context(), s.Store, observers.Request{}, advisories.Observer{})
+	testbed.Must(t, err)
+	s.wantPage(200, s.link("/machine?name=web", "DSA-&lt;1&gt;"), "<title>exposed")
+	s.wantPage(200, s.link("/machines", "Vulnerabilities"), "Debian:12")
+	s.wantPage(200, "/exposure?cve=CVE-2026-9999", "no advisory names it")
 }

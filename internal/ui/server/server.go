@@ -190,6 +190,7 @@ func (s *server) privateRoutes() http.Handler {
 	routes.Handle("GET /machines", s.page(s.machinesPage))
 	routes.Handle("GET /machine", s.page(s.machinePage))
 	routes.Handle("GET /compare", s.page(s.comparePage))
+	routes.Handle("GET /exposure", s.page(s.exposurePage))
 	routes.Handle("GET /packages", s.page(s.packagesPage))
 	routes.Handle("GET /trends", s.page(s.trendsPage))
 	routes.Handle("GET /units", s.page(s.unitsPage))

@@ -17,14 +17,31 @@ newline='
 is_trust_store() {
 	case $1 in
 	/etc/ssl/certs/ca-certificates.crt | */ca-bundle*.crt | /etc/ssl/cert.pem | /etc/ssl/ca-bundle.pem) ;;
-	/etc/ssl/certs/* | /etc/pki/tls/certs/*) [ -L "$1" ] ;;
+	/etc/ssl/certs/* | /etc/pki/tls/certs/*)
+		case $own_links in *"$newline$1$newline"*) return 1 ;; esac
+		[ -L "$1" ]
+		;;
 	*) return 1 ;;
 	esac
+}
+
+# Prints the links among the authorities that lead elsewhere than the system's own. One named by a hash is a repeat.
+# shellcheck disable=SC2012 # one ls costs less than a readlink for each
+list_own_links() {
+	for folder in /etc/ssl/certs /etc/pki/tls/certs; do
+		[ -d $folder ] || continue
+		ls -ld "$folder"/* 2>/dev/null | awk -F ' -> ' '
+			NF == 2 && $1 !~ /\/[0-9a-f]+\.r?[0-9]+$/ &&
+			$2 !~ /(\/usr\/share|\/var\/lib|\/etc|\.\.)\/(ca-certificates|pki\/(ca-)?trust|ca-trust)|^(cert\.pem|ca-)/ {
+				print substr($1, index($1, "/"))
+			}'
+	done
 }
 
 # Only whole blocks of a certificate leave the host. Files that were joined may have two marks on one line.
 read_files() {
 	IFS=
+	[ -z "$usual" ] || own_links=$newline$(list_own_links)$newline
 	for glob; do
 		shift
 		for file in $glob; do

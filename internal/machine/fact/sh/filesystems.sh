@@ -25,6 +25,16 @@ mounts() {
 		}' /proc/self/mounts
 }
 
+# PATH...: fails if one of them hangs. A stat that can't be killed is left behind, with no pipe of ours.
+# shellcheck disable=SC2016 # for the inner shell
+measure() {
+	timeout -s KILL 5 sh -c 'sizes=$(stat -f -c "%S %b %f %a %n" "$@" 2>/dev/null); printf "%s\n" "$sizes"' sh "$@" </dev/null
+} 2>/dev/null
+
+measure_each() {
+	for path; do measure "$path" & done | sort
+}
+
 # The use is rounded here, as df does, so that the digest moves only with the figure.
 list_summary() {
 	table=$(mounts) || return
@@ -39,7 +49,7 @@ list_summary() {
 	done <<-END
 		$table
 	END
-	stat -f -c '%S %b %f %a %n' "$@" 2>/dev/null | awk '{
+	{ measure "$@" || measure_each "$@"; } | awk 'NF {
 		used = $2 - $3
 		percent = used + $4 > 0 ? used * 100 / (used + $4) : 0
 		if (percent > int(percent)) percent = int(percent) + 1

@@ -3,7 +3,7 @@
 # Whether $manager has any. For dnf it sets $dnf_cache.
 has_lists() {
 	case $manager in
-	apt) any_exists '/var/lib/apt/lists/*Packages*' ;;
+	apt) find_apt_lists && any_exists "$apt_lists*Packages*" ;;
 	apk) any_exists '/var/cache/apk/APKINDEX*' '/etc/apk/cache/APKINDEX*' ;;
 	dnf)
 		for dnf_cache in /var/cache/libdnf5 /var/cache/dnf; do
@@ -12,6 +12,12 @@ has_lists() {
 		return 1
 		;;
 	esac
+}
+
+# Sets $apt_lists to their folder, with a slash.
+find_apt_lists() {
+	apt_lists=/var/lib/apt/lists/
+	eval "$(apt-config shell apt_lists Dir::State::lists/d 2>/dev/null)"
 }
 
 # GLOB...

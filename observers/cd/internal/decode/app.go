@@ -152,3 +152,6 @@ type Hydration struct {
 	Dry      string `json:"drySHA"`
 	Hydrated string `json:"hydratedSHA"`
 }
+
+// HydrationError is the type of error of an app whose hydration failed. Its message begins with the dry commit.
+const HydrationError = "HydrationError"

@@ -200,7 +200,7 @@ func (o *object) firstError() (conditionType, message string) {
 		}
 	}
 	if hydration := o.Status.Hydrator.Current; hydration.Phase == Failed && o.Spec.Hydrator != nil {
-		return "HydrationError", redact.Message(hydration.Message, o.secrets)
+		return HydrationError, strings.TrimPrefix(hydration.Dry+": ", ": ") + redact.Message(hydration.Message, o.secrets)
 	}
 	return "", ""
 }

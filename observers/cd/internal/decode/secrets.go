@@ -17,6 +17,9 @@ func (o *object) secrets() redact.Secrets {
 		}
 	}
 	sources = append(sources, o.Status.Sync.ComparedTo.all()...)
+	for _, past := range o.Status.History { // after a rotation, messages still quote the old value
+		sources = append(sources, past.all()...)
+	}
 	found.AddSettings(o.Spec.Info, o.Metadata.Annotations)
 	for _, source := range sources {
 		tools := source.tools()

@@ -74,7 +74,8 @@ func (u *update) saveSpec() {
 		if isEdited || u.before.isGone() {
 			u.endSpecSpan(was)
 		}
-		if isEdited && was.key != "" {
+		goesWithAutoSync := now.Automated == "0" && (was.name == "self_heal" || was.name == "prune")
+		if isEdited && was.key != "" && !goesWithAutoSync {
 			u.logEdit(was.value, newFields[i])
 		}
 	}

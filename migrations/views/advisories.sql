@@ -1,0 +1,1 @@
+SELECT id, cves, summary, severity, published_at, withdrawn_at FROM advisory
