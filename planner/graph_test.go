@@ -102,7 +102,8 @@ func (g graph) resources(parent string, edited bool) string {
 		if in.isUnit() {
 			entries = append(entries, in.Name+": "+g.task(in, edited))
 		} else {
-			entries = append(entries, in.Name+": {type: composite, "+in.manualKey()+"resources: "+g.resources(in.Name, edited)+"}")
+			entries = append(entries, in.Name+": {type: composite, "+in.manualKey()+"resources: "+
+				g.resources(in.Name, edited)+"}")
 		}
 	}
 	return "{" + strings.Join(entries, ",\n ") + "}"

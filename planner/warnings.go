@@ -102,7 +102,8 @@ func (w *warnings) ofFormerlyTriggered(tx *db.Tx, s *selection, plan *Plan, gone
 }
 
 func (w *warnings) ofDrained(tx *db.Tx, plan *Plan) {
-	const query = `SELECT id FROM instance CROSS JOIN state ON instance = key WHERE type = 'around' AND owes ORDER BY id`
+	const query = `
+		SELECT id FROM instance CROSS JOIN state ON instance = key WHERE type = 'around' AND owes ORDER BY id`
 	for id := range db.Rows[ledger.UnitID](tx.Query(query)) {
 		isPaid := slices.ContainsFunc(plan.Arounds, func(a Around) bool { return a.ID == id })
 		if !isPaid {

@@ -24,7 +24,9 @@ const (
 	OfUnit      NameType = "unit"
 )
 
-var nameTypes = []NameType{OfMachine, OfCluster, OfRole, OfApp, OfStagedApp, OfProject, OfOwner, OfSubject, OfKind, OfUnit}
+var nameTypes = []NameType{
+	OfMachine, OfCluster, OfRole, OfApp, OfStagedApp, OfProject, OfOwner, OfSubject, OfKind, OfUnit,
+}
 
 // Noun is for a message.
 func (t NameType) Noun() string { return strings.TrimPrefix(string(t), "staged-") }

@@ -156,7 +156,8 @@ func (c *completer) argumentValues() []string {
 	case position == 0 && command == "schema":
 		return viewNames()
 	case command == "hold", command == "unhold":
-		return slices.Concat(c.stored(report.MachineNames), c.stored(report.ClusterNames), c.stored(report.InstanceNames))
+		return slices.Concat(c.stored(report.MachineNames), c.stored(report.ClusterNames),
+			c.stored(report.InstanceNames))
 	case position > 0 && command == "landed":
 		return c.stored(report.ApplicationNames)
 	case position == 0 && (command == "plan" || command == "apply"), position == 1 && command == "why":

@@ -87,7 +87,9 @@ func writeSavedQueries(t *testing.T, text *strings.Builder) {
 		args := []string{"query", "-o", "csv", q.Name}
 		for _, parameter := range q.Parameters {
 			fmt.Fprintln(text, "parameter", q.Name, parameter.Name, parameter.Type)
-			if parameter.Required {
+			if parameter.Required && parameter.Of == queries.OfSubject {
+				args = append(args, "-p", parameter.Name+"=x")
+			} else if parameter.Required {
 				args = append(args, "-p", parameter.Name+"=*")
 			}
 		}

@@ -130,7 +130,8 @@ func TestSecretsComeOnlyFromTheOptions(t *testing.T) {
 	p := newProject(t)
 	p.Load(`resources: {login: {type: task, command: "echo {{secrets.token}} | tee seen"}}`)
 	wantSteps(t, run(t, p, apply.Options{}), "login create failed")
-	wantSteps(t, run(t, p, apply.Options{Secrets: secret.Given(map[string]string{"TOKEN": "passed-in"})}), "login create done")
+	wantSteps(t, run(t, p, apply.Options{Secrets: secret.Given(map[string]string{"TOKEN": "passed-in"})}),
+		"login create done")
 	wantFile(t, p, "seen", "passed-in\n")
 	p.Want("select trim(output, char(10)) from applies", "********")
 }

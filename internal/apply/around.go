@@ -99,7 +99,8 @@ func (r *runner) endBatch(ctx context.Context, batch []*lane) error {
 		for _, a := range slices.Backward(l.arounds) {
 			if a.isOwed && a.before != nil && !a.wasTried {
 				blocker := r.troubleAt(a.unit)
-				r.queueAfter(&node{stage: last, around: a, blocker: blocker, changedAt: cmp.Or(r.changedAt, time.Now())})
+				r.queueAfter(&node{stage: last, around: a, blocker: blocker,
+					changedAt: cmp.Or(r.changedAt, time.Now())})
 			}
 		}
 	}

@@ -23,7 +23,8 @@ func (u *Unit) RunsOn(tx *db.Tx) []*Host {
 		return []*Host{u.Host}
 	}
 	const query = `
-		SELECT key, name, endpoint FROM host WHERE NOT retired AND name IN (SELECT value FROM json_each(?)) ORDER BY name`
+		SELECT key, name, endpoint FROM host
+		WHERE NOT retired AND name IN (SELECT value FROM json_each(?)) ORDER BY name`
 	return readHosts(tx, query, db.JSON(names))
 }
 

@@ -7,7 +7,8 @@ import (
 	"github.com/state/state/internal/manifest/yamldoc"
 )
 
-// declareAround gives a composite that has that key one more unit on each machine beneath it. What it owes is its after.
+// declareAround gives a composite that has that key one more unit on each machine beneath it. What it owes is its
+// after.
 func (r *reader) declareAround(composite *declaration, keys []yamldoc.Entry) {
 	given, has := yamldoc.Find(keys, "around")
 	if !has {

@@ -12,7 +12,8 @@ func (r *reader) readSecrets(entries []yamldoc.Entry) {
 			continue
 		}
 		if !e.IsMapping() { // it may well be the value, which the error must not repeat
-			r.Errorf(e.At, "secret %s needs a source, as in {command: …} or {file: …}: a manifest holds no value", e.Key)
+			r.Errorf(e.At, "secret %s needs a source, as in {command: …} or {file: …}: a manifest holds no value",
+				e.Key)
 			continue
 		}
 		source := secret.Source{Dir: r.dir}

@@ -14,7 +14,8 @@ import (
 const (
 	// maxRefusedInARow is how many subjects a receiver may refuse, each alone, before it is taken to refuse all.
 	maxRefusedInARow = 3
-	// maxPause is how long in all a delivery waits where Retry-After asks for that. Longer waits are left to a later one.
+	// maxPause is how long in all a delivery waits where Retry-After asks for that. Longer waits are left to a
+	// later one.
 	maxPause = 10 * time.Second
 )
 

@@ -195,7 +195,8 @@ machines: {web1: {exec: [sh, -c, 'test -e down && exit 255; exec "$@"', sh]}}
 `
 
 func TestAMachineThatFlapsHidesNoEndOfItsUnits(t *testing.T) {
-	p := newPager(t, machineThatComesAndGoes+`resources: {site: {type: task, machine: web1, completion_check: "! test -e bad"}}`)
+	p := newPager(t, machineThatComesAndGoes+
+		`resources: {site: {type: task, machine: web1, completion_check: "! test -e bad"}}`)
 	for range 3 {
 		p.Write("down", "")
 		p.Observe()

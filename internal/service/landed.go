@@ -102,7 +102,8 @@ func (s *Service) Running(ctx context.Context, options LandedOptions) ([]cd.Runn
 		return nil, err
 	}
 	if len(seen) == 0 {
-		return nil, refusal.NotFound.Errorf("the server watches no application in %s", cmp.Or(options.Clusters.Name, "any cluster"))
+		return nil, refusal.NotFound.Errorf("the server watches no application in %s",
+			cmp.Or(options.Clusters.Name, "any cluster"))
 	}
 	return cd.ReadRunning(ctx, s.store, seen, options.apps())
 }

@@ -28,7 +28,8 @@ func TestAFloodOfOneKindLeavesRoomForTheSeriesOfAnother(t *testing.T) {
 	for _, gauge := range gauges {
 		samples[gauge.Name] = gauge.Samples
 	}
-	if shown, omitted := len(samples["problem"]), samples["problems_omitted"][0].Value; shown != 1000 || omitted != 101 {
+	shown, omitted := len(samples["problem"]), samples["problems_omitted"][0].Value
+	if shown != 1000 || omitted != 101 {
 		t.Errorf("%d series, and %d omitted", shown, omitted)
 	}
 	const want = "[kind failed-sync subject prod/argocd/app-0 machine  cluster prod project shop]"

@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/notify"
@@ -108,14 +107,7 @@ func (s *Service) observe(
 	if len(failures) == 0 && !seen.Empty() {
 		s.warn(s.sender().Beat(ctx)...)
 	}
-	if seen.Hosts != nil {
-		result.BusyMachines = seen.Hosts.Busy
-	}
-	if seen.Facts != nil {
-		result.BusyMachines = slices.Concat(result.BusyMachines, seen.Facts.Busy)
-		slices.Sort(result.BusyMachines)
-		result.BusyMachines = slices.Compact(result.BusyMachines)
-	}
+	result.BusyMachines = seen.BusyMachines()
 
 	if options.Outlines && seen.Facts != nil {
 		read := func(tx *db.Tx) []report.Outline { return report.ReadOutlines(tx, seen.Facts.Run) }

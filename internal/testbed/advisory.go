@@ -28,7 +28,8 @@ func Advisory(id, more string, affected ...string) string {
 			`{"package": {"ecosystem": %q, "name": %q}, "ranges": [{"type": "ECOSYSTEM", "events": [%s]}]}`,
 			ecosystem, words[0], strings.Join(events, ", ")))
 	}
-	const record = `{"id": %q, "published": "2026-02-03T00:00:00Z", "modified": "2026-02-03T00:00:00Z", %s "affected": [%s]}`
+	const record = `{"id": %q, "published": "2026-02-03T00:00:00Z", "modified": "2026-02-03T00:00:00Z",
+		%s "affected": [%s]}`
 	return fmt.Sprintf(record, id, more, strings.Join(entries, ", "))
 }
 
@@ -42,7 +43,8 @@ exec unshare -rm sh -c 'mount --bind "$0/os-release" /etc/os-release &&
 	mount --bind "$0/boot_id" /proc/sys/kernel/random/boot_id && exec "$@"' "$dir" "$@"
 `
 	Program(t, "dpkg-query")
-	if exec.Command(Program(t, "unshare"), "-rm", "mount", "--bind", "/etc/os-release", "/etc/os-release").Run() != nil {
+	probe := exec.Command(Program(t, "unshare"), "-rm", "mount", "--bind", "/etc/os-release", "/etc/os-release")
+	if probe.Run() != nil {
 		Missing(t, "a user namespace", "run as root")
 	}
 	Write(t, path, fmt.Sprintf(script, EmptyAptConfig(t, path+"-apt")), 0o755)

@@ -87,7 +87,7 @@ func TestAFailedDownloadRemovesNothingAndIsAGap(t *testing.T) {
 	address := strings.Replace(m.URL, "//", "//bot:hunter22@", 1) + "all.zip?token=hunter22"
 	whole := testbed.Zip(t, second)
 	for says, failure := range map[string]http.HandlerFunc{
-		"answers 503":      func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
+		"answers 404":      http.NotFound,
 		"cut short":        serving(whole[:len(whole)-30]),
 		"no OSV record":    serving(testbed.Zip(t)),
 		"is no OSV record": serving(testbed.Zip(t, second, first[:40])),
@@ -103,7 +103,8 @@ func TestAFailedDownloadRemovesNothingAndIsAGap(t *testing.T) {
 		f.Want(gaps, "0")
 		m.answer(failure)
 		got := f.readFrom(address)
-		if got.Outcome != ledger.OutcomeUnknown || !strings.Contains(got.Detail, says) || strings.Contains(got.Detail, "hunter") {
+		if got.Outcome != ledger.OutcomeUnknown || !strings.Contains(got.Detail, says) ||
+			strings.Contains(got.Detail, "hunter") {
 			t.Errorf("%s: %+v", says, got)
 		}
 		f.Want(gaps, "1")

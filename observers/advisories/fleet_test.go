@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/testbed"
 	"github.com/state/state/internal/testbed/fixture"
 	"github.com/state/state/observers"
@@ -35,7 +36,8 @@ func newFleet(t *testing.T, machines ...string) *fleet {
 }
 
 func (f *fleet) declare(more string, machines ...string) {
-	manifest := "facts: {kinds: [facts, packages], machine: [" + strings.Join(machines, ", ") + "]}\n" + more + "\nmachines:\n"
+	manifest := "facts: {kinds: [facts, packages], machine: [" + strings.Join(machines, ", ") + "]}\n" + more +
+		"\nmachines:\n"
 	for _, name := range machines {
 		manifest += fmt.Sprintf("  %s: {exec: [%s, %s]}\n", name, f.Path("host"), f.Path(name))
 	}
@@ -89,7 +91,12 @@ func (f *fleet) gather() {
 	}
 }
 
-func (f *fleet) read() observers.Summary { return f.readFrom(f.Path("osv")) }
+func (f *fleet) read() {
+	f.t.Helper()
+	if summary := f.readFrom(f.Path("osv")); summary.Outcome != ledger.OutcomeOK {
+		f.t.Fatal(summary.Detail)
+	}
+}
 
 func (f *fleet) readFrom(location string) observers.Summary {
 	return f.poll(advisories.Observer{Now: true, From: location})

@@ -26,7 +26,8 @@ func TestExposureGoesBackBeforeTheAdvisoryAndPastRetirement(t *testing.T) {
 		"web|ssh|1.0|2026-02-01T00:00:00Z|2026-02-05T00:00:00Z|2.0|3.96"
 	f.Want("exposure", want, "cve=cve-2026-0001")
 	f.Want("exposure", want, "cve=DSA-1")
-	for ago, want := range map[time.Duration]string{4 * day: "old; web", day: "web", 0: ""} {
+	for days, want := range map[int]string{4: "old; web", 1: "web", 0: ""} {
+		ago := time.Duration(days) * day
 		if got := f.RowsAt(f.Now.Add(-ago), "select distinct machine from vulnerabilities order by 1"); got != want {
 			t.Errorf("%s ago: %s, want %s", ago, got, want)
 		}

@@ -17,9 +17,11 @@ func MatchMachine(tx *db.Tx, machine int64) {
 	}
 	storeMachines(tx, scope(machine))
 	matchItems(tx, `
-		SELECT item, release FROM machine_release r CROSS JOIN fact f USING (machine) WHERE machine = ?1 AND r.until IS NULL
+		SELECT item, release FROM machine_release r CROSS JOIN fact f USING (machine)
+		WHERE machine = ?1 AND r.until IS NULL
 		UNION ALL
-		SELECT item, release FROM machine_release CROSS JOIN fact_span USING (machine) WHERE machine = ?1 AND `+inRelease+`
+		SELECT item, release FROM machine_release CROSS JOIN fact_span USING (machine)
+		WHERE machine = ?1 AND `+inRelease+`
 		UNION ALL
 		SELECT item, release FROM running_kernel WHERE machine = ?1`, machine)
 }
@@ -35,7 +37,8 @@ func matchAll(tx *db.Tx) {
 	matchItems(tx, `
 		SELECT item, release FROM (SELECT DISTINCT release FROM machine_release) run CROSS JOIN fact_item i
 		WHERE kind = 'packages' AND EXISTS (
-		  SELECT 1 FROM fact f CROSS JOIN machine_release r USING (machine) WHERE f.item = i.item AND r.release = run.release)
+		  SELECT 1 FROM fact f CROSS JOIN machine_release r USING (machine)
+		  WHERE f.item = i.item AND r.release = run.release)
 		UNION ALL
 		SELECT item, release FROM fact_span CROSS JOIN machine_release USING (machine) WHERE `+inRelease+`
 		UNION ALL
@@ -51,7 +54,8 @@ func matchItems(tx *db.Tx, itemsSQL string, args ...any) {
 	unmatched := db.All[row](tx.Query(`
 		SELECT DISTINCT `+pkgColumns+`, release
 		FROM (`+itemsSQL+`) had CROSS JOIN fact_item i USING (item)
-		WHERE NOT EXISTS (SELECT 1 FROM build_item WHERE item = had.item AND release = had.release) AND i.kind = 'packages'
+		WHERE NOT EXISTS (SELECT 1 FROM build_item
+		WHERE item = had.item AND release = had.release) AND i.kind = 'packages'
 		ORDER BY release, source, name`, args...))
 	m := matcher{tx: tx}
 	for _, p := range unmatched {

@@ -36,7 +36,8 @@ func TestEachDistributionsRules(t *testing.T) {
 		{"ubuntu 22.04", "z 1", "Ubuntu:22.10/z fixed=2", "", false},
 		{"ubuntu 22.04", "z 1", "Ubuntu:Pro:22.04:LTS/z fixed=1+esm1", "", true},
 		{"ubuntu 22.04", "z 1", "Ubuntu:Pro:FIPS:22.04:LTS/z fixed=2", "", false},
-		{"ubuntu 22.04", "linux-image-5.15.0-1-aws 5.15.0-1.1 linux-signed-aws", "Ubuntu:22.04:LTS/linux-aws", "", true},
+		{"ubuntu 22.04", "linux-image-5.15.0-1-aws 5.15.0-1.1 linux-signed-aws", "Ubuntu:22.04:LTS/linux-aws", "",
+			true},
 		{"alpine 3.20.3", "libssl3 3.3.1-r9 openssl", "Alpine:v3.20/openssl fixed=3.3.1-r10", "", true},
 		{"alpine 3.20.3", "z 1.0-r0", "Alpine:v3.20/z fixed=1.0_rc1-r0", "", false},
 		{"alpine 3.2.3", "z 1.0-r0", "Alpine:v3.20/z", "", false},
@@ -45,10 +46,12 @@ func TestEachDistributionsRules(t *testing.T) {
 		{"almalinux 9.4", "nodejs 1:16.1-1.el9", node18, "nodejs:18", false},
 		{"almalinux 9.4", "nodejs 1:18.12.1-1.module_el9.1.0+1 nodejs - nodejs:18", node18, "nodejs:18", true},
 		{"almalinux 9.4", "nodejs 1:18.12.1-1.module_el9.1.0+1", node18, "", true},
-		{"almalinux 9.4", "npm 1:9.1-1.module_el9 nodejs - nodejs:18", "AlmaLinux:9/npm fixed=1:9.8-1.module_el9", "nodejs:20", false},
+		{"almalinux 9.4", "npm 1:9.1-1.module_el9 nodejs - nodejs:18", "AlmaLinux:9/npm fixed=1:9.8-1.module_el9",
+			"nodejs:20", false},
 		{"almalinux 9.4", "php 8.1.1-1.module_el9.1.0+1", php83, "php:8.3", false},
 		{"almalinux 9.4", "php 8.3.3-1.module_el9.8.0+296 php - php:8.3", php83, "php:8.3", false},
-		{"almalinux 9.4", "nginx 1:1.24-1.module_el9 nginx - nginx:1.24", "AlmaLinux:9/nginx fixed=2:1.20-1.el9", "", false},
+		{"almalinux 9.4", "nginx 1:1.24-1.module_el9 nginx - nginx:1.24", "AlmaLinux:9/nginx fixed=2:1.20-1.el9", "",
+			false},
 		{"rocky 9.4", "ssl-libs 1:3.0-1.el9 ssl", "Rocky Linux:9/ssl fixed=1:3.1-1.el9", "", true},
 		{"rocky 9.4", "ssl-libs 1:3.0-1.el9 ssl", "Rocky Linux:9/ssl-libs fixed=1:3.1-1.el9", "", true},
 		{"rocky 9.4", "perl-Errno 1.3-9.el9 perl 5.32-9.el9", "Rocky Linux:9/perl fixed=4:5.32-9.el9", "", false},
@@ -77,7 +80,8 @@ func TestEachDistributionsRules(t *testing.T) {
 
 func TestWhichPackageAKernelIs(t *testing.T) {
 	for uname, p := range map[string]pkg{
-		"5.15.0-91-generic":         {Manager: "dpkg", Name: "linux-image-unsigned-5.15.0-91-generic", Source: "linux-hwe"},
+		"5.15.0-91-generic": {Manager: "dpkg", Name: "linux-image-unsigned-5.15.0-91-generic",
+			Source: "linux-hwe"},
 		"5.14.0-427.el9.x86_64":     {Manager: "rpm", Name: "kernel-core", Version: "5.14.0-427.el9", Arch: "x86_64"},
 		"5.14.0-70.el9.aarch64+64k": {Manager: "rpm", Name: "kernel-64k", Version: "5.14.0-70.el9", Arch: "aarch64"},
 		"6.6.14-0-lts":              {Manager: "apk", Name: "linux-lts", Version: "6.6.14-r0"},
@@ -105,7 +109,8 @@ func TestSeveritiesAndCVEs(t *testing.T) {
 		`"severity": [` + critical + `, {"type": "Ubuntu", "score": "low"}],`: "low ",
 		`"database_specific": {"severity": {"unusual": 1}},`:                  " ",
 	} {
-		a, err := osv.Parse([]byte(testbed.Advisory("X-1", members, "Debian:12/z")), func(osv.Release) bool { return true })
+		a, err := osv.Parse([]byte(testbed.Advisory("X-1", members, "Debian:12/z")),
+			func(osv.Release) bool { return true })
 		testbed.Must(t, err)
 		if got := string(a.Severity) + " " + strings.Join(a.CVEs, " "); got != want {
 			t.Errorf("%s gives %q, want %q", members, got, want)

@@ -14,7 +14,8 @@ import (
 
 func randomVersion(random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	return pick("", "", "", "1:") + pick("1.2", "1.10", "1.2~rc1", "1.2+dfsg", "2") + pick("-1", "-1+deb12u1", "-10", "-2")
+	return pick("", "", "", "1:") + pick("1.2", "1.10", "1.2~rc1", "1.2+dfsg", "2") +
+		pick("-1", "-1+deb12u1", "-10", "-2")
 }
 
 // The differences from it are on purpose, and have tests of their own: kernels, backports and rebuilds.

@@ -104,7 +104,8 @@ func (p *poller) asked() string {
 // locations has one for each distribution where the advisories come from OSV, or from a mirror of its layout.
 func (p *poller) locations() (all []string) {
 	base := cmp.Or(p.config.From, osvExports)
-	if address, err := url.Parse(base); !manifest.IsURL(base) || err != nil || address.Path != "" && !strings.HasSuffix(base, "/") {
+	address, err := url.Parse(base)
+	if !manifest.IsURL(base) || err != nil || address.Path != "" && !strings.HasSuffix(base, "/") {
 		return []string{base}
 	}
 	for _, release := range p.releases {

@@ -125,7 +125,8 @@ func (p *poller) finish(tx *db.Tx, failure string, summary *observers.Summary) e
 		return nil
 	}
 	summary.Warnings = db.All[string](tx.Query(`
-		SELECT 'advisories' || coalesce(' of ' || min(machine) || iif(count(*) > 1, ' and others', ''), '') || ': ' || detail
+		SELECT 'advisories' || coalesce(' of ' || min(machine) || iif(count(*) > 1, ' and others', ''), '')
+		|| ': ' || detail
 		FROM internal_unseen_advisories WHERE reason IS NOT NULL GROUP BY detail`))
 	return nil
 }

@@ -93,7 +93,8 @@ func (u *update) put(a *osv.Advisory, freeKey int64) {
 	}
 	u.fresh[old.Key] = a
 	u.tx.Insert(`
-		INSERT OR REPLACE INTO advisory (key, id, feed, cves, summary, severity, published_at, modified_at, withdrawn_at, digest)`,
+		INSERT OR REPLACE INTO advisory
+		(key, id, feed, cves, summary, severity, published_at, modified_at, withdrawn_at, digest)`,
 		old.Key, a.ID, u.feed, db.JSON(a.CVEs), db.Null(a.Summary), db.Null(string(a.Severity)),
 		db.Null(a.Published), db.Null(a.Modified), db.Null(a.Withdrawn), digest)
 }
@@ -127,11 +128,13 @@ func (u *update) storeRanges() {
 		}
 	}
 	slices.SortFunc(rows, func(a, b row) int {
-		return cmp.Or(cmp.Compare(a.Release, b.Release), cmp.Compare(a.Package, b.Package), cmp.Compare(a.advisory, b.advisory))
+		return cmp.Or(cmp.Compare(a.Release, b.Release), cmp.Compare(a.Package, b.Package),
+			cmp.Compare(a.advisory, b.advisory))
 	})
 	for _, r := range rows {
 		u.tx.Insert(`
-			INSERT INTO advisory_range (advisory, release, package, position, introduced, fixed, last_affected, streams, severity)`,
+			INSERT INTO advisory_range
+			(advisory, release, package, position, introduced, fixed, last_affected, streams, severity)`,
 			r.advisory, string(r.Release), r.Package, r.position,
 			db.Null(r.Introduced), db.Null(r.Fixed), db.Null(r.LastAffected), db.Null(r.Streams), db.Null(string(r.Severity)))
 	}

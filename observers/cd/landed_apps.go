@@ -45,7 +45,8 @@ func ReadRunning(ctx context.Context, store *db.Store, seen []*Report, choice Ap
 			running[i].Unseen = "no app has been reconciled since " + *report.StaleSince + ", so the cluster is stale"
 		case !app.isStored:
 			running[i].Unseen = cmp.Or(report.whyUnseen,
-				"what was listed of it is malformed, or older than what is stored; to ask about an old listing, use a new --db")
+				"what was listed of it is malformed, or older than what is stored; "+
+					"to ask about an old listing, use a new --db")
 		}
 	}
 	return running, err

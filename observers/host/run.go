@@ -158,7 +158,8 @@ func (c *checker) check(ctx context.Context, m *machine) error {
 	c.report.Machines++
 	c.addUnits(m.units, judgements)
 	if _, unreachable := connection.Contact(); journalFailure != nil && (unreachable == nil || len(m.units) == 0) {
-		c.report.addUnreadJournal(m.host.Name, journalFailure, c.request.InPassing && c.held.Machine(m.host.Name) == nil)
+		c.report.addUnreadJournal(m.host.Name, journalFailure, c.request.InPassing &&
+			c.held.Machine(m.host.Name) == nil)
 	}
 	if c.request.Progress != nil {
 		c.request.Progress(c.report.Machines, len(c.machines))

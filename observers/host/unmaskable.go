@@ -100,7 +100,8 @@ func (a audit) holders(ctx context.Context, machine string) (holders []*ledger.U
 		}
 		return nil
 	})
-	return holders, cmp.Or(err, a.secrets.Unsourced(strings.Join(anywhere, "\n")), a.secrets.Unset(strings.Join(here, "\n")))
+	return holders, cmp.Or(err, a.secrets.Unsourced(strings.Join(anywhere, "\n")),
+		a.secrets.Unset(strings.Join(here, "\n")))
 }
 
 // compare looks whether the files and cron entries among them have the values that we know, whatever they ignore.

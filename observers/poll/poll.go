@@ -114,6 +114,18 @@ func (o *Observation) Failing() bool {
 	return slices.ContainsFunc(o.summaries, func(s observers.Summary) bool { return s.Failing > 0 })
 }
 
+// BusyMachines returns those that were left to another run, in order.
+func (o *Observation) BusyMachines() (busy []string) {
+	if o.Hosts != nil {
+		busy = append(busy, o.Hosts.Busy...)
+	}
+	if o.Facts != nil {
+		busy = append(busy, o.Facts.Busy...)
+	}
+	slices.Sort(busy)
+	return slices.Compact(busy)
+}
+
 // Runs returns the keys of the runs that it took.
 func (o *Observation) Runs() []int64 {
 	var runs []int64

@@ -127,7 +127,8 @@ func (p *Package) followUp(result transport.Result, check checking) string {
 	return p.askAboutProvided(result) + p.askAboutNewer(check)
 }
 
-// askAboutProvided asks apt whether a name that is only provided is also that of a real package, as vim is with vim-nox.
+// askAboutProvided asks apt whether a name that is only provided is also that of a real package, as vim is with
+// vim-nox.
 // To dnf and apk, a provider always does.
 func (p *Package) askAboutProvided(result transport.Result) string {
 	if !p.present() || p.Version != "" || !strings.Contains(result.Output, "#host|apt|") {

@@ -41,7 +41,8 @@ func storeAdvisories(tx *db.Tx, asked *manifest.Advisories) {
 		config, _ = json.Marshal(asked)
 		ledger.ExpectAdvisories(tx)
 	}
-	if tx.Exec(`UPDATE project SET advisories = ?1 WHERE advisories IS NOT ?1`, db.Null(string(config))) > 0 && asked == nil {
+	isEdited := tx.Exec(`UPDATE project SET advisories = ?1 WHERE advisories IS NOT ?1`, db.Null(string(config))) > 0
+	if isEdited && asked == nil {
 		ledger.ForgetAdvisories(tx)
 	}
 }

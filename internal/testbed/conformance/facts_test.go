@@ -84,6 +84,9 @@ func TestFactsAgreeWithTheHostsTools(t *testing.T) {
 			sed -i 's/^deploy:[^:]*/deploy:$6$salt$HASH/' /etc/shadow
 			echo 'command="echo ssh-rsa AAAA x",no-pty ` + key + `' >~deploy/.ssh/authorized_keys
 			printf %s '` + certificate + `' >'/etc/haproxy/certs/a b.pem'`)
+		if b.Host == Systemd {
+			b.Sh(`sed -i '/^AuthorizedKeysFile/s|$| .ssh/authorized_keys|' $(grep -rl ^AuthorizedKeysFile /etc/ssh)`)
+		}
 		if b.Host != Busybox {
 			b.gather(0)
 			b.agrees("select name, arch, version from packages",
@@ -203,7 +206,8 @@ func TestFactsOfLoginsAreThoseThatSSHDGoesBy(t *testing.T) {
 		b.want("select user, options, comment from authorized_keys", `deploy|from="10.0.0.1",restrict|on call`)
 		b.want("select name from users where expired", "deploy")
 
-		b.Sh(`echo '` + key + `' >'/etc/our keys/deploy'; echo 'AuthorizedKeysCommand /bin/keys' >/etc/ssh/more/command`)
+		b.Sh(`echo '` + key + `' >'/etc/our keys/deploy'
+			echo 'AuthorizedKeysCommand /bin/keys' >/etc/ssh/more/command`)
 		b.gather(0, "--kind", kinds)
 		b.want("select detail from changes where kind = 'fact' and old is not null", "changed: options")
 		b.want(outcomes, "authorized_keys|partial; users|ok")
@@ -240,6 +244,7 @@ func TestFactsOfAHungMountCostOnlyItsRow(t *testing.T) {
 			mount -i -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 hung /mnt/hung; exec sleep 60'
 			timeout 20 sh -c 'until grep -q /mnt/hung /proc/mounts; do sleep 0.2; done'`)
 		b.Must("observe", "facts", "--kind", "filesystems")
-		b.want("select path, size_bytes > 0 from filesystems where path in ('/', '/mnt/hung') order by 2", "/mnt/hung|; /|1")
+		b.want("select path, size_bytes > 0 from filesystems where path in ('/', '/mnt/hung') order by 2",
+			"/mnt/hung|; /|1")
 	})
 }

@@ -137,7 +137,10 @@ func openShop(web1 *Box) *shop {
 	testbed.Must(t, haproxy.Start())
 	t.Cleanup(func() { _ = haproxy.Wait() })
 	url := "http://127.0.0.1:" + port + "/health"
-	testbed.Eventually(t, "both machines answer", func() bool { return isAnswered(url) && isAnswered(url) })
+	testbed.Eventually(t, "both machines answer", func() bool {
+		firstAnswers := isAnswered(url) // the balancer takes them in turn
+		return firstAnswers && isAnswered(url)
+	})
 	go s.keepRequesting(url)
 
 	testbed.Run(t, "cp", module+"/examples/patch-night/state.yaml", module+"/examples/patch-night/pool", s.Dir)

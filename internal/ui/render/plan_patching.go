@@ -30,7 +30,8 @@ func PatchingLines(plan *planner.Plan) (lines []string) {
 		lines = append(lines, aroundInWords(foldIDs(group)[0], first[group[0].Path()]))
 	}
 	if len(plan.Manual) > 0 {
-		lines = append(lines, "Manual work is pending, for a plan that names it: "+strings.Join(foldIDs(plan.Manual), "; "))
+		lines = append(lines, "Manual work is pending, for a plan that names it: "+
+			strings.Join(foldIDs(plan.Manual), "; "))
 	}
 	return lines
 }

@@ -76,6 +76,7 @@ var problemTones = map[problemkind.Kind]Tone{
 	problemkind.Quiet:       toneAmiss,
 	problemkind.Unknown:     toneUnknown,
 	problemkind.Unreadable:  toneUnknown,
+	problemkind.Advisories:  toneUnknown,
 	problemkind.Facts:       toneUnknown,
 	problemkind.FailedApply: toneBad,
 	problemkind.Drift:       toneAmiss,

@@ -13,7 +13,8 @@ import (
 func linkToExposure(id string) link { return link{Text: id, URL: pathWith("/exposure", "cve", id)} }
 
 const machineVulnerabilitiesSQL = `
-	SELECT advisory, severity, package, version, fixed_version, (SELECT group_concat(value, ' ') FROM json_each(cves)) AS cves
+	SELECT advisory, severity, package, version, fixed_version, (SELECT group_concat(value, ' ')
+	FROM json_each(cves)) AS cves
 	FROM vulnerabilities WHERE machine = :machine
 	ORDER BY fixed_version IS NULL, instr('negligible low medium high critical', severity) DESC, package, advisory`
 

@@ -23,8 +23,10 @@ var (
 	Debian = &Distribution{Ecosystem: "Debian", ID: "debian", Manager: "dpkg", NamesSources: true, releaseParts: 1}
 	Ubuntu = &Distribution{Ecosystem: "Ubuntu", ID: "ubuntu", Manager: "dpkg", NamesSources: true, releaseParts: 2}
 	Alpine = &Distribution{Ecosystem: "Alpine", ID: "alpine", Manager: "apk", NamesSources: true, releaseParts: 2}
-	Alma   = &Distribution{Ecosystem: "AlmaLinux", ID: "almalinux", Manager: "rpm", NamesBinaries: true, releaseParts: 1}
-	Rocky  = &Distribution{
+	Alma   = &Distribution{
+		Ecosystem: "AlmaLinux", ID: "almalinux", Manager: "rpm", NamesBinaries: true, releaseParts: 1,
+	}
+	Rocky = &Distribution{
 		Ecosystem: "Rocky Linux", ID: "rocky", Manager: "rpm", NamesSources: true, NamesBinaries: true, releaseParts: 1,
 	}
 

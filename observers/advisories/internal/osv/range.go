@@ -106,7 +106,8 @@ func (r Range) IsForStream(installed, module string) bool {
 	installed, fixed := version.WithoutEpoch(installed), version.WithoutEpoch(r.Fixed)
 	for _, stream := range append(streams, module) {
 		_, number, _ := strings.Cut(stream, ":")
-		if ours, theirs := strings.HasPrefix(installed, number+"."), strings.HasPrefix(fixed, number+"."); ours || theirs {
+		ours, theirs := strings.HasPrefix(installed, number+"."), strings.HasPrefix(fixed, number+".")
+		if ours || theirs {
 			return ours && theirs
 		}
 	}

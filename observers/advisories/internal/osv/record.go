@@ -115,7 +115,8 @@ func (a *Advisory) add(r *record, entry affected, release Release, isPro bool) {
 
 var cveID = regexp.MustCompile(`CVE-\d{4}-\d{4,}`)
 
-// cves takes the related ones only where it has no others. AlmaLinux has its own there, and others have mere neighbours.
+// cves takes the related ones only where it has no others. AlmaLinux has its own there, and others have mere
+// neighbours.
 func (r *record) cves() []string {
 	found := cveID.FindAllString(strings.Join(slices.Concat([]string{r.ID}, r.Aliases, r.Upstream), " "), -1)
 	if found == nil {

@@ -200,7 +200,8 @@ func (o *object) firstError() (conditionType, message string) {
 		}
 	}
 	if hydration := o.Status.Hydrator.Current; hydration.Phase == Failed && o.Spec.Hydrator != nil {
-		return HydrationError, strings.TrimPrefix(hydration.Dry+": ", ": ") + redact.Message(hydration.Message, o.secrets)
+		commit := strings.TrimPrefix(hydration.Dry+": ", ": ")
+		return HydrationError, commit + redact.Message(hydration.Message, o.secrets)
 	}
 	return "", ""
 }

@@ -23,7 +23,8 @@ import (
 	"github.com/state/state/observers/cd/internal/redact"
 )
 
-// The store is the cache of commits. They are fetched without their files' content into a folder that is then thrown away.
+// The store is the cache of commits. They are fetched without their files' content into a folder that is then
+// thrown away.
 const (
 	shortDepth     = 30 // enough for what is new since the last poll, as a rule
 	fullDepth      = 2000

@@ -74,8 +74,7 @@ func (u *update) saveSpec() {
 		if isEdited || u.before.isGone() {
 			u.endSpecSpan(was)
 		}
-		goesWithAutoSync := now.Automated == "0" && (was.name == "self_heal" || was.name == "prune")
-		if isEdited && was.key != "" && !goesWithAutoSync {
+		if isEdited && now.isEditedByItself(was) {
 			u.logEdit(was.value, newFields[i])
 		}
 	}
@@ -86,13 +85,21 @@ func (u *update) saveSpec() {
 	}
 }
 
+// isEditedByItself is false for the images, and for what goes off with auto-sync.
+func (s spec) isEditedByItself(field specField) bool {
+	goesWithAutoSync := field.name == "self_heal" || field.name == "prune"
+	return field.key != "" && (s.Automated == "1" || !goesWithAutoSync)
+}
+
 func (u *update) endSpecSpan(was specField) {
 	const endSQL = `
 		INSERT INTO former_spec (application, field, value, first_seen, last_seen, ended_at)
-		SELECT key, ?2, ?3, coalesce(spec_edited_at ->> ?2, spec_since), observed_at, coalesce(gone_at, max(observed_at, ?4))
+		SELECT key, ?2, ?3, coalesce(spec_edited_at ->> ?2, spec_since), observed_at,
+		coalesce(gone_at, max(observed_at, ?4))
 		FROM application WHERE key = ?1 AND ?3 IS NOT NULL`
 	const beginSQL = `
-		UPDATE application SET spec_edited_at = json_set(coalesce(spec_edited_at, '{}'), '$.' || ?2, max(observed_at, ?3))
+		UPDATE application
+		SET spec_edited_at = json_set(coalesce(spec_edited_at, '{}'), '$.' || ?2, max(observed_at, ?3))
 		WHERE key = ?1`
 	u.tx.Exec(endSQL, u.key, was.name, db.Null(was.value), u.tx.Now)
 	u.tx.Exec(beginSQL, u.key, was.name, u.tx.Now)
