@@ -35,7 +35,7 @@ func megabytesOf(b *testing.B, path ...string) float64 {
 }
 
 func BenchmarkCliffOfDenseEdges(b *testing.B) {
-	released := buildReleased(b, format2)
+	released := buildReleased(b)
 	composites := func(reference string) string {
 		units := "resources: {step: {type: task, command: 'echo {{item}}', for_each: " + numbers(1000) + "}}"
 		return project(b, "resources:\n"+
@@ -67,7 +67,7 @@ func BenchmarkCliffOfALargeSource(b *testing.B) {
 		remove(b, dir, "out")()
 	}
 	figure("a source of 20 MB to 32 machines", apply.expect(b, "32 done").peakMiB(b), "MiB", "300")
-	figure("the release", buildReleased(b, format2).does(apply).peakMiB(b), "MiB", "none")
+	figure("the release", buildReleased(b).does(apply).peakMiB(b), "MiB", "none")
 }
 
 func BenchmarkCliffOfSharedContent(b *testing.B) {
@@ -75,7 +75,7 @@ func BenchmarkCliffOfSharedContent(b *testing.B) {
 	dir := project(b, execMachines(1000)+
 		`resources: {f: {type: file, machine: all, path: "/{{machine.name}}", content: `+content+"}}")
 	load := state(b, dir, "load").expect(b, "1000 added")
-	buildReleased(b, format2).does(load).run(b)
+	buildReleased(b).does(load).run(b)
 	figure("the store with 100 KB of content at 1,000 paths", megabytesOf(b, dir, ".state/state.db"), "MB", "once")
 	figure("the release's", megabytesOf(b, dir, ".state/released.db"), "MB", "none")
 }
@@ -141,7 +141,7 @@ func BenchmarkCliffOfWatchEvents(b *testing.B) {
 	ours := func(j job) job { return j }
 	many := measure(units, ours)
 	compare("CPU of a watch event with 1,000 units, against none", many, measure("", ours), "2 times")
-	compare("the same, against the release", many, measure(units, buildReleased(b, format2).does), "none")
+	compare("the same, against the release", many, measure(units, buildReleased(b).does), "none")
 }
 
 func BenchmarkCliffAtTheLimits(b *testing.B) {
@@ -151,7 +151,7 @@ func BenchmarkCliffAtTheLimits(b *testing.B) {
 		fmt.Fprintf(&listed, "  t%d: %s}\n", i, task)
 	}
 	many := task + ", for_each: " + numbers(3163)
-	released := buildReleased(b, format2)
+	released := buildReleased(b)
 	for name, resources := range map[string]string{
 		"1,000,001 listed units": listed.String(),
 		"10,004,569 edges":       "  a: " + many + "}\n  b: " + many + ", depends_on: [a]}\n",
@@ -177,7 +177,7 @@ func BenchmarkCliffOfPruning(b *testing.B) {
 	dir := project(b, newFleet(100_000).manifest())
 	testbed.Write(b, filepath.Join(dir, "apps.json"), testbed.Listing(busyApps(500)...), 0o644)
 	observe := state(b, dir, "observe", "cd", "--from", "apps.json")
-	byStore := map[string]job{".state/state.db": observe, ".state/released.db": buildReleased(b, format2).does(observe)}
+	byStore := map[string]job{".state/state.db": observe, ".state/released.db": buildReleased(b).does(observe)}
 	for store, j := range byStore {
 		j.run(b)
 		peer(b, dir, "sqlite3", "-bail", store, history(30)).run(b)

@@ -9,20 +9,17 @@ import (
 	"github.com/state/state/internal/testbed"
 )
 
-// The releases, by the format of their stores.
-const (
-	format2  = "29bfc3be4eb28133dc88bd8431034e2dbc8eb675"
-	format10 = "394b05669d3a2a0515ca56714365b59289889727"
-)
+// release is the commit of format 10.
+const release = "394b05669d3a2a0515ca56714365b59289889727"
 
 // A baseline is a release's binary.
 type baseline string
 
-func buildReleased(b *testing.B, commit string) baseline {
+func buildReleased(b *testing.B) baseline {
 	dir := testbed.Dir(b)
 	const script = `git -C .. archive "$0" | tar -x -C "$1" && cd "$1" && go build -trimpath ./cmd/state`
-	if output, err := exec.Command("sh", "-c", script, commit, dir).CombinedOutput(); err != nil {
-		b.Fatalf("this needs a clone with the commit %s: %v\n%s", commit, err, output)
+	if output, err := exec.Command("sh", "-c", script, release, dir).CombinedOutput(); err != nil {
+		b.Fatalf("this needs a clone with the commit %s: %v\n%s", release, err, output)
 	}
 	return baseline(filepath.Join(dir, "state"))
 }

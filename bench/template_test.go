@@ -33,7 +33,7 @@ func BenchmarkTemplates(b *testing.B) {
 	}
 	plain := load(`content: "{{machine.name}}` + strings.Repeat("x", 200) + `"`)
 	templated := load("template: site.j2")
-	released := buildReleased(b, format10)
+	released := buildReleased(b)
 	costs := medians(b, 11, templated, plain, released.does(templated), released.does(plain))
 	compare("what their templates add, against format 10",
 		costs[0].wall-costs[1].wall, costs[2].wall-costs[3].wall, "1 times")

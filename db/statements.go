@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"sync/atomic"
 )
 
 const (
@@ -33,6 +34,7 @@ type driverStmt interface {
 type keepingConn struct {
 	driverConn
 	idle map[string]driverStmt
+	open *atomic.Int32 // counts the connections of its store
 }
 
 func (c *keepingConn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
@@ -59,6 +61,7 @@ func (c *keepingConn) dropIdle() (err error) {
 func (c *keepingConn) Close() error {
 	err := c.dropIdle()
 	c.idle = nil
+	c.open.Add(-1)
 	return errors.Join(err, c.driverConn.Close())
 }
 

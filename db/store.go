@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
@@ -58,13 +59,12 @@ func open(ctx context.Context, path string, options Options, schema fs.FS) (*Sto
 	connector, err := sqlite.NewConnector(storefile.DSN(path, url.Values{
 		"mode":    {"rw"},
 		"_txlock": {"immediate"},
-		"_pragma": {storefile.BusyTimeout, "foreign_keys(1)", "cache_size(-65536)",
-			"journal_size_limit(16777216)", synchronous},
+		"_pragma": {storefile.BusyTimeout, "foreign_keys(1)", "journal_size_limit(16777216)", synchronous},
 	}))
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, pool: sql.OpenDB(walKeeper{connector}), clock: options.Clock, isCopy: options.IsCopy}
+	s := &Store{path: path, pool: sql.OpenDB(walKeeper{connector, new(atomic.Int32)}), clock: options.Clock, isCopy: options.IsCopy}
 	if s.clock == nil {
 		s.clock = time.Now
 	}
@@ -82,7 +82,10 @@ func open(ctx context.Context, path string, options Options, schema fs.FS) (*Sto
 }
 
 // walKeeper leaves the -wal and -shm files in place, which a reader that can't write the folder needs.
-type walKeeper struct{ driver.Connector }
+type walKeeper struct {
+	driver.Connector
+	open *atomic.Int32 // connections
+}
 
 func (k walKeeper) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := k.Connector.Connect(ctx)
@@ -92,7 +95,20 @@ func (k walKeeper) Connect(ctx context.Context) (driver.Conn, error) {
 	if _, err := conn.(sqlite.FileControl).FileControlPersistWAL("main", 1); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	return &keepingConn{conn.(driverConn), map[string]driverStmt{}}, nil
+	kept := &keepingConn{conn.(driverConn), map[string]driverStmt{}, k.open}
+	if _, err := kept.ExecContext(ctx, cachePragma(k.open.Add(1)), nil); err != nil {
+		return nil, errors.Join(err, kept.Close())
+	}
+	return kept, nil
+}
+
+// cachePragma gives a command's one connection a large cache. A server's further ones get small ones, since all of
+// SQLite's memory counts against the cap on a user's query.
+func cachePragma(openConnections int32) string {
+	if openConnections == 1 {
+		return "PRAGMA cache_size = -65536"
+	}
+	return "PRAGMA cache_size = -8192"
 }
 
 // Path is the store's absolute path.

@@ -175,3 +175,21 @@ func TestJSONCarriesAListIntoSQL(t *testing.T) {
 	want(t, rowsOf[int64](t, each, db.JSON([]int64{1, 1 << 62})), []int64{1, 1 << 62})
 	want(t, db.JSON([]string(nil)), "[]")
 }
+
+// All of SQLite's memory counts against the cap on a user's query.
+func TestTheCachesOfABusyStoreStaySmall(t *testing.T) {
+	store := newStore(t, db.Options{})
+	var read func(depth int) (kib int)
+	read = func(depth int) (kib int) {
+		testbed.Must(t, store.Read(t.Context(), func(tx *db.Tx) error {
+			if kib = -db.One[int](tx.Query(`PRAGMA cache_size`)); depth > 1 {
+				kib += read(depth - 1) // on another connection
+			}
+			return nil
+		}))
+		return kib
+	}
+	if kib := read(8); kib > 128<<10 || kib < 64<<10 {
+		t.Errorf("they may take %d KiB", kib)
+	}
+}

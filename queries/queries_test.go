@@ -60,6 +60,8 @@ resources:
 	return p
 }
 
+var testedWithTheirObservers = []string{"exposure", "suspects", "uptime", "vulnerable"}
+
 func TestKnownAnswers(t *testing.T) {
 	p := eventfulDay(t)
 	answers := map[string]struct {
@@ -131,7 +133,7 @@ func TestKnownAnswers(t *testing.T) {
 		},
 	}
 	for _, q := range queries.Catalogue("") {
-		if slices.Contains(factQueries, q.Name) {
+		if slices.Contains(factQueries, q.Name) || slices.Contains(testedWithTheirObservers, q.Name) {
 			continue
 		}
 		answer, known := answers[q.Name]

@@ -1,5 +1,5 @@
 -- What to upgrade: each package that an advisory affects, with its machines, worst first.
--- fixed_version is the one that ends all of its advisories that have a fix. A kernel stays here until the reboot.
+-- fixed_version is the latest that its advisories name, as a version of its source. A kernel stays here until the reboot.
 -- severity is the worst of those that are rated.
 -- param severity (critical|high|medium|low|negligible, optional): Only advisories rated so or worse.
 -- param machine (machine, optional): Only this machine, or those that match a glob.

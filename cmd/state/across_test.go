@@ -59,6 +59,8 @@ func TestAcrossRunsEverySavedQuery(t *testing.T) {
 			switch {
 			case parameter.Required && parameter.Type == "time":
 				args = append(args, "-p", parameter.Name+"=now")
+			case parameter.Of == queries.OfSubject:
+				args = append(args, "-p", parameter.Name+"=web")
 			case parameter.Required:
 				args = append(args, "-p", parameter.Name+"=*")
 			}

@@ -41,6 +41,7 @@ var routeRequests = map[string]struct{ path, query, body, want string }{
 
 // requiredInputs is what a user would type into the inputs that a browser won't submit empty, by path and name.
 var requiredInputs = map[string]string{
+	"/exposure cve":  "CVE-2026-0001",
 	"/compare b":     "web",
 	"/packages name": "dpkg",
 }

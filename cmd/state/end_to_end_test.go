@@ -19,6 +19,7 @@ func TestEndToEnd(t *testing.T) {
 	s.deployApplications()
 	s.applyAndDrift()
 	s.changeFacts()
+	s.readAdvisories()
 	s.loseAMachine()
 
 	s.runReadingCommands()
@@ -130,7 +131,8 @@ func (s *story) deployApplications() {
 	s.kube.Put(staged.Deploy(second).Deploy(third))
 	s.kube.Put(api.DeployBy(second, "admin"))
 	failing.Health = "Degraded"
-	s.kube.Put(failing.Compare(third, "OutOfSync").Attempt(third, "Failed", "hook <failed>", ""))
+	failing.Compare(third, "OutOfSync").Attempt(third, "Failed", "hook <failed>", "")
+	s.kube.Apply(failing.Collection()+"/failing", strings.Replace(failing.JSON(), `"Synced"`, `"OutOfSync"`, 1))
 	for i := range 12 { // more than CD remembers
 		busy.Deploy(s.commits[i%3])
 	}
@@ -155,6 +157,12 @@ func (s *story) applyAndDrift() {
 func (s *story) changeFacts() {
 	s.onDebian("echo 2 >/srv/release; usermod -s /bin/bash shop")
 	s.run(0, "observe facts --machine db --changes", "custom.release", "/bin/bash")
+}
+
+func (s *story) readAdvisories() {
+	release := strings.TrimSpace(s.rows("select value from facts where machine = 'db' and name = 'os.version'"))
+	s.write("osv/1.json", testbed.Advisory("DSA-1", `"aliases": ["CVE-2026-0001"],`, "Debian:"+release+"/dpkg fixed=9"))
+	s.run(0, "observe advisories --from osv", "1 affect")
 }
 
 func (s *story) loseAMachine() {

@@ -45,6 +45,10 @@ func TestReleasedStoresOpenWhole(t *testing.T) {
 		for _, view := range released(public) {
 			columns := released(fmt.Sprintf("select group_concat(name) from pragma_table_info('%s')", view))[0]
 			query := fmt.Sprintf("select json_array(%s) from %s order by 1", columns, view)
+			if view == "application_history" { // it has gained fields
+				const former = " where field in ('sync', 'health', 'live_revision') order by"
+				query = strings.Replace(query, " order by", former, 1)
+			}
 			wantAsReleased(query)
 		}
 		const conditions = "select json_array(id, condition, spec_hash) from units order by id"

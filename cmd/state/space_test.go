@@ -14,7 +14,7 @@ func (p *project) onFullDisk(store, script string) *process {
 	}
 	const setUp = `
 		mkdir small
-		mount -t tmpfs -o size=$(($(stat -c %s "$0") * 21 / 20)) tmpfs small
+		mount -t tmpfs -o size=$(($(stat -c %s "$0") * 11 / 10)) tmpfs small
 		cp "$0" small/state.db
 		export STATE_DB=small/state.db TMPDIR=$PWD/small SQLITE_TMPDIR=$PWD/small
 	`

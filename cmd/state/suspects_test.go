@@ -12,7 +12,7 @@ import (
 
 const incidentManifest = `
 clusters: {prod: {context: test, namespaces: [shop], stale_after: 0, grace: 0}}
-facts: {kinds: [packages], every: 1s}
+facts: {machine: db, kinds: [packages], every: 1s}
 machines:
   db: {exec: [chroot, $DIR/root, env, TMPDIR=/tmp]}
   mail: {ssh_config: %s}
@@ -34,6 +34,8 @@ func newIncident(t *testing.T, kube *testbed.Kube) *incident {
 	manifest := fmt.Sprintf(incidentManifest, testbed.StartSSHD(t, "").Config)
 	in := &incident{project: clusterProject(t, kube, manifest, nil), kube: kube}
 	testbed.Must(t, os.Symlink(testbed.DebianRoot(t), in.path("root")))
+	in.write("root/var/lib/apt/lists/none_Packages", "")
+	in.write("root/etc/apt/sources.list", "")
 	in.installPooler("1.0")
 	for _, name := range []string{"api", "blog", "wiki", "chat", "docs"} {
 		app := testbed.NewApp(name)

@@ -185,6 +185,9 @@ func (r *Reader) failure(code int32) error {
 	switch {
 	case primary == sqlite3.SQLITE_NOMEM:
 		return errMemory
+	case strings.HasSuffix(err.Message, "nested too deep"):
+		err.Message += ": SQLite allows 1,000 tables, and each mention of problems or coverage takes about 250"
+		return err
 	case wouldWrite:
 		err.Message = "a query is read-only, and this would write or change a setting (" + err.Message + ")"
 		return err

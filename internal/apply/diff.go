@@ -1,8 +1,8 @@
 package apply
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"slices"
 
@@ -37,23 +37,20 @@ type differ struct {
 
 // DiffsOf describes the steps that would change something, in the plan's order.
 func DiffsOf(ctx context.Context, store *db.Store, plan *planner.Plan, options PreviewOptions) ([]Diff, error) {
+	if !options.AskHost {
+		return db.Get(ctx, store, func(tx *db.Tx) []Diff { return diffsFromRecords(tx, plan, options.Secrets) })
+	}
 	differs, err := db.Get(ctx, store, func(tx *db.Tx) []*differ { return readDiffers(tx, plan, options.Secrets) })
 	if err != nil {
 		return nil, err
 	}
-	type specs struct{ recorded, wanted string }
-	known := map[specs]*string{} // a fleet has few of them
 	byLane := map[*lane][]*differ{}
 	for _, d := range differs {
-		if options.AskHost && (d.comparison.Possible() || len(d.lineEdits()) > 0) {
+		if d.comparison.Possible() || len(d.lineEdits()) > 0 {
 			byLane[d.lane] = append(byLane[d.lane], d)
-			continue
+		} else {
+			d.diff.Diff = new(d.comparison.FromRecord())
 		}
-		key := specs{*cmp.Or(d.step.OldHash, new("")), *cmp.Or(d.step.NewHash, new(""))}
-		if known[key] == nil {
-			known[key] = new(d.comparison.FromRecord())
-		}
-		d.diff.Diff = known[key]
 	}
 	var hosts errgroup.Group
 	hosts.SetLimit(observers.Parallelism(options.Parallel))
@@ -68,7 +65,60 @@ func DiffsOf(ctx context.Context, store *db.Store, plan *planner.Plan, options P
 		})
 	}
 	_ = hosts.Wait()
-	return foldDiffs(differs), nil
+	folded := newDiffFolder()
+	for _, d := range differs {
+		folded.add(d.step.ID, folded.placeOf(d))
+	}
+	return folded.diffs, nil
+}
+
+// diffsFromRecords reads one unit for all the steps that are alike, of which a fleet has many, and a few at a time.
+func diffsFromRecords(tx *db.Tx, plan *planner.Plan, secrets secret.Values) []Diff {
+	const stepsAtOnce = 4000
+	folded := newDiffFolder()
+	for _, planned := range plan.Phases {
+		places := map[likeness]int{}
+		for steps := range slices.Chunk(planned.Steps, stepsAtOnce) {
+			unlike := planner.Phase{Phase: planned.Phase}
+			for _, step := range steps {
+				if _, isKnown := places[likenessOf(&step)]; !isKnown {
+					places[likenessOf(&step)] = nowhere
+					unlike.Steps = append(unlike.Steps, step)
+				}
+			}
+			for _, n := range readSteps(tx, unlike, plan.Operation, newLaneSet()).steps {
+				if n.action() != ledger.Forget {
+					d := newDiffer(tx, n, secrets)
+					d.diff.Diff = new(d.comparison.FromRecord())
+					places[likenessOf(n.step)] = folded.placeOf(d)
+				}
+			}
+			for _, step := range steps {
+				folded.add(step.ID, places[likenessOf(&step)])
+			}
+		}
+	}
+	return folded.diffs
+}
+
+// A likeness is all that a step's diff from its record depends on.
+type likeness struct {
+	name, oldHash, newHash string
+	action                 ledger.Action
+}
+
+func likenessOf(step *planner.Step) likeness {
+	l := likeness{name: step.ID.Path(), action: step.Action}
+	if step.Action == ledger.Destroy { // its command is the unit's own
+		l.name = step.ID.String()
+	}
+	if step.OldHash != nil {
+		l.oldHash = *step.OldHash
+	}
+	if step.NewHash != nil {
+		l.newHash = *step.NewHash
+	}
+	return l
 }
 
 func readDiffers(tx *db.Tx, plan *planner.Plan, secrets secret.Values) (differs []*differ) {
@@ -98,25 +148,39 @@ func newDiffer(tx *db.Tx, n *node, secrets secret.Values) *differ {
 	return &differ{node: n, comparison: c, diff: Diff{Action: n.action(), Edits: edits}}
 }
 
-func foldDiffs(differs []*differ) []Diff {
-	diffs := []Diff{}
-	places := map[string]int{}
-	for _, d := range differs {
-		if d.diff.Diff != nil && *d.diff.Diff == "" {
-			d.diff.Diff = nil
-		}
-		if len(d.diff.Edits) == 0 && d.diff.Diff == nil && d.diff.Error == nil {
-			continue
-		}
-		whole, _ := json.Marshal(d.diff)
-		likeness := d.step.ID.Path() + string(whole)
-		place, isKnown := places[likeness]
-		if !isKnown {
-			place = len(diffs)
-			places[likeness] = place
-			diffs = append(diffs, d.diff)
-		}
-		diffs[place].Steps = append(diffs[place].Steps, d.step.ID)
+// A diffFolder makes one diff of those of a resource that are the same.
+type diffFolder struct {
+	diffs  []Diff
+	places map[[sha256.Size]byte]int
+}
+
+// nowhere is the place of a diff that shows nothing.
+const nowhere = -1
+
+func newDiffFolder() *diffFolder {
+	return &diffFolder{diffs: []Diff{}, places: map[[sha256.Size]byte]int{}}
+}
+
+func (f *diffFolder) placeOf(d *differ) int {
+	if d.diff.Diff != nil && *d.diff.Diff == "" {
+		d.diff.Diff = nil
 	}
-	return diffs
+	if len(d.diff.Edits) == 0 && d.diff.Diff == nil && d.diff.Error == nil {
+		return nowhere
+	}
+	whole, _ := json.Marshal(d.diff)
+	sum := sha256.Sum256(append(whole, d.step.ID.Path()...))
+	place, isKnown := f.places[sum]
+	if !isKnown {
+		place = len(f.diffs)
+		f.places[sum] = place
+		f.diffs = append(f.diffs, d.diff)
+	}
+	return place
+}
+
+func (f *diffFolder) add(step ledger.UnitID, place int) {
+	if place != nowhere {
+		f.diffs[place].Steps = append(f.diffs[place].Steps, step)
+	}
 }

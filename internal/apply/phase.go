@@ -86,6 +86,22 @@ func cleansUp(operation string) bool {
 }
 
 func readPhase(tx *db.Tx, planned planner.Phase, operation string, lanes *laneSet) *phase {
+	p := readSteps(tx, planned, operation, lanes)
+	p.readRemovals(tx)
+	p.nodes = slices.Clone(p.steps)
+	p.byKey = map[int64]*node{}
+	for _, n := range p.steps {
+		p.byKey[n.unit.Key] = n
+	}
+	p.readOrder(tx, p.scope.Leaving)
+	if p.name == planner.Update {
+		p.listChanges()
+	}
+	return p
+}
+
+// readSteps reads a phase without its order, and without what its destroys would remove.
+func readSteps(tx *db.Tx, planned planner.Phase, operation string, lanes *laneSet) *phase {
 	p := &phase{name: planned.Phase}
 	ids := make([]ledger.UnitID, len(planned.Steps))
 	for i, step := range planned.Steps {
@@ -112,16 +128,6 @@ func readPhase(tx *db.Tx, planned planner.Phase, operation string, lanes *laneSe
 		p.steps = append(p.steps, n)
 	}
 	p.readSources(tx)
-	p.readRemovals(tx)
-	p.nodes = slices.Clone(p.steps)
-	p.byKey = map[int64]*node{}
-	for _, n := range p.steps {
-		p.byKey[n.unit.Key] = n
-	}
-	p.readOrder(tx, p.scope.Leaving)
-	if p.name == planner.Update {
-		p.listChanges()
-	}
 	return p
 }
 

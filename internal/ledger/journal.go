@@ -55,11 +55,36 @@ func markJournalDue(tx *db.Tx, host *Host, id UnitID) {
 	if host == nil || !tx.Query(`SELECT 1 FROM project WHERE journal IS NOT NULL`).Exists() {
 		return
 	}
-	host.markDue(tx)
+	host.markPathsDue(tx, id.Path())
+}
+
+// markJournalsDue is markJournalDue for many units, with one statement for each machine.
+func markJournalsDue(tx *db.Tx, keys []int64) {
+	if !tx.Query(`SELECT 1 FROM project WHERE journal IS NOT NULL`).Exists() {
+		return
+	}
+	type row struct {
+		Host int64
+		IDs  []UnitID
+	}
+	hosts := hostCache{}
+	for _, r := range db.All[row](tx.Query(`
+		SELECT i.host, json_group_array(i.id) AS ids FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value
+		WHERE i.host IS NOT NULL GROUP BY i.host`, db.JSON(keys))) {
+		var paths []string
+		for _, id := range r.IDs {
+			paths = append(paths, id.Path())
+		}
+		hosts.get(tx, r.Host).markPathsDue(tx, paths...)
+	}
+}
+
+func (h *Host) markPathsDue(tx *db.Tx, paths ...string) {
+	h.markDue(tx)
 	tx.Exec(`
-		INSERT INTO journal_mark (machine, address, path, serial, changed_at) VALUES (?1, ?2, ?3, 0, ?4)
-		ON CONFLICT DO UPDATE SET changed_at = ?4`,
-		host.Name, host.Endpoint.Route(), id.Path(), time.Now().UnixMicro())
+		INSERT INTO journal_mark (machine, address, path, serial, changed_at)
+		SELECT ?1, ?2, value, 0, ?4 FROM json_each(?3) WHERE TRUE
+		ON CONFLICT DO UPDATE SET changed_at = ?4`, h.Name, h.Endpoint.Route(), db.JSON(paths), time.Now().UnixMicro())
 }
 
 func (h *Host) markDue(tx *db.Tx) {

@@ -75,6 +75,14 @@ func trigger(tx *db.Tx, key int64) {
 	tx.Exec(oweRun+`instance IN (`+triggeredSQL+`)`, key, tx.Now)
 }
 
+// triggerAll does that for many units at once, and follows each junction once.
+func triggerAll(tx *db.Tx, keys []int64) {
+	tx.Exec(oweRun+`instance IN (
+		SELECT coalesce(beyond.unit, d.unit)
+		FROM (SELECT DISTINCT unit FROM json_each(?1) CROSS JOIN dependency ON needs = value AND triggers = 1) d
+		LEFT JOIN dependency beyond ON d.unit < 0 AND beyond.needs = d.unit)`, db.JSON(keys), tx.Now)
+}
+
 // triggerFormer does that for the deployed units that listed a ghost, which must see that it is gone.
 func triggerFormer(tx *db.Tx, ghost int64) {
 	tx.Exec(oweRun+`origin IS NOT NULL AND NOT ghost

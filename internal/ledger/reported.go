@@ -25,66 +25,123 @@ func StoreOutcome(
 	run := insertRun(tx, RunOptions{Kind: "record", Subject: subject, Checkout: from, Reason: reason}, 0)
 	run.Outcome = OutcomeOK
 	run.end(tx)
-	for _, u := range inDependencyOrder(tx, UnitsByKey(tx, Beneath(tx, named))) {
-		isNamed := namesExactly(targets, u.ID)
-		if u.Spec.Around() != nil && !isNamed { // no other tool's run returns a machine to its pool
-			continue
-		}
-		if err := u.admits(outcome); err != nil {
-			if isNamed {
-				return nil, err
-			}
-			continue // a glob or a composite only happened to cover it
-		}
-		LogAction(tx, Change{Kind: "record", Subject: u.ID.String(),
-			Old: string(u.Condition), New: string(outcome), Run: run.ID})
-		markJournalDue(tx, u.Host, u.ID)
-		u.storeOutcome(tx, outcome)
+	admitted, err := readReported(tx, Beneath(tx, named), outcome, targets)
+	if err != nil {
+		return nil, err
+	}
+	var keys []int64
+	for _, u := range admitted {
+		keys = append(keys, u.Key)
 		ids = append(ids, u.ID)
 	}
-	if outcome == ReportedDestroyed {
-		Sweep(tx)
+	logReported(tx, keys, outcome, run.ID)
+	markJournalsDue(tx, keys)
+	if outcome == ReportedDeployed {
+		storeDeployed(tx, admitted)
+	} else {
+		storeUndone(tx, keys, outcome)
 	}
 	MarkCoverage(tx, OfChecks)
 	return ids, nil
 }
 
-func (u *Unit) admits(outcome Reported) error {
-	switch {
-	case u.Condition == Ghost && outcome != ReportedDestroyed:
-		return refusal.Invalid.Errorf("%s is no longer in the manifest, so it can only be recorded as destroyed", u.ID)
-	case u.Spec.Around() != nil && outcome == ReportedFailed:
-		return refusal.Invalid.Errorf("%s is an around, which can't be recorded as failed", u.ID)
-	case u.Condition != Ghost && u.Host == nil:
-		return refusal.Invalid.Errorf("%s is an application, whose condition comes only from `state observe cd`", u.ID)
-	}
-	return nil
+// A reportedUnit is as little as it takes to record one, since there may be a whole fleet of them.
+type reportedUnit struct {
+	Key                                            int64
+	ID                                             UnitID
+	IsGhost, IsAround, IsApplication, MayHoldClaim bool
 }
 
-func (u *Unit) storeOutcome(tx *db.Tx, outcome Reported) {
-	if u.Spec.Around() != nil && u.Condition != Ghost { // someone has run its after by hand
-		settleDebts(tx, u.Key)
-		forgetFailure(tx, u.Key)
-		return
+// readReported returns, in dependency order, the units among some instances that the outcome can be recorded of.
+func readReported(tx *db.Tx, keys []int64, outcome Reported, targets []string) (admitted []reportedUnit, _ error) {
+	const query = `
+		SELECT i.key, i.id, s.ghost AS is_ghost, i.type = 'around' AS is_around, i.host IS NULL AS is_application,
+		       i.type = 'task' OR EXISTS (
+		         SELECT 1 FROM claim WHERE instance = i.key
+		           AND (s.recorded_spec <> s.wanted_spec OR standing IN ('absent', 'begun') OR spec IS NOT NULL)
+		       ) AS may_hold_claim
+		FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value CROSS JOIN state s ON s.instance = i.key
+		ORDER BY i.depth, i.id`
+	for u := range db.Rows[reportedUnit](tx.Query(query, db.JSON(keys))) {
+		err := u.admits(outcome)
+		switch {
+		case err != nil && namesExactly(targets, u.ID):
+			return nil, err
+		case err != nil: // a glob or a composite only happened to cover it
+		case u.IsAround && !namesExactly(targets, u.ID): // no other tool's run returns a machine to its pool
+		default:
+			admitted = append(admitted, u)
+		}
 	}
-	switch outcome {
-	case ReportedDeployed:
-		u.claimReported(tx, outcome)
+	return admitted, nil
+}
+
+func logReported(tx *db.Tx, keys []int64, outcome Reported, run int64) {
+	tx.Exec(`
+		INSERT INTO change (not_before, not_after, seen_at, kind, subject, old, new, actor, run, machine)
+		SELECT ?2, ?2, ?2, 'record', i.id, s.condition, ?3, ?4, ?5, i.machine
+		FROM json_each(?1) j CROSS JOIN instance i ON i.key = j.value CROSS JOIN state s ON s.instance = i.key`,
+		db.JSON(keys), tx.Now, outcome, db.Null(tx.Actor), run)
+}
+
+// storeDeployed takes each unit to have run after its triggers, so only units that aren't among them owe a run.
+func storeDeployed(tx *db.Tx, units []reportedUnit) {
+	var keys, claimants []int64
+	for _, u := range units {
+		if u.IsAround { // someone has run its after by hand
+			settleDebts(tx, u.Key)
+			forgetFailure(tx, u.Key)
+			continue
+		}
+		keys = append(keys, u.Key)
+		if u.MayHoldClaim {
+			claimants = append(claimants, u.Key)
+		}
+	}
+	for _, u := range UnitsByKey(tx, claimants) {
+		u.claimReported(tx, ReportedDeployed)
 		if u.Record.Exists() {
 			u.settleClaims(tx)
 		}
-		writeRecord(tx, u.Key, Record{Hashes: u.Wanted, Origin: Recorded, AppliedAt: tx.Now})
-		settleDebts(tx, u.Key)
-		forgetFailure(tx, u.Key)
-		trigger(tx, u.Key)
-		VoidVerdict(tx, u.Key, newRecord)
-	case ReportedFailed:
-		u.claimReported(tx, outcome)
-		writeRecord(tx, u.Key, u.failedRecord(u.Record, Recorded))
-		StoreFailure(tx, u.Key, "it was recorded as failed")
-	case ReportedDestroyed:
-		dropRecord(tx, u.Key)
 	}
+	triggerAll(tx, keys)
+	tx.Exec(`
+		UPDATE state SET origin = ?2, applied_at = ?3, recorded_spec = wanted_spec, recorded_triggers = wanted_triggers,
+		       failed = 0, drifted = 0, owes = 0, failure = NULL, failed_at = NULL, version = version + 1
+		WHERE instance IN (SELECT value FROM json_each(?1))`, db.JSON(keys), Recorded, tx.Now)
+	voidVerdicts(tx, keys, newRecord)
+}
+
+// storeUndone is for a failure or a destruction.
+func storeUndone(tx *db.Tx, keys []int64, outcome Reported) {
+	for _, u := range inDependencyOrder(tx, UnitsByKey(tx, keys)) {
+		switch {
+		case u.Spec.Around() != nil && u.Condition != Ghost:
+			settleDebts(tx, u.Key)
+			forgetFailure(tx, u.Key)
+		case outcome == ReportedFailed:
+			u.claimReported(tx, outcome)
+			writeRecord(tx, u.Key, u.failedRecord(u.Record, Recorded))
+			StoreFailure(tx, u.Key, "it was recorded as failed")
+		default:
+			dropRecord(tx, u.Key)
+		}
+	}
+	if outcome == ReportedDestroyed {
+		Sweep(tx)
+	}
+}
+
+func (u reportedUnit) admits(outcome Reported) error {
+	switch {
+	case u.IsGhost && outcome != ReportedDestroyed:
+		return refusal.Invalid.Errorf("%s is no longer in the manifest, so it can only be recorded as destroyed", u.ID)
+	case u.IsAround && outcome == ReportedFailed:
+		return refusal.Invalid.Errorf("%s is an around, which can't be recorded as failed", u.ID)
+	case !u.IsGhost && u.IsApplication:
+		return refusal.Invalid.Errorf("%s is an application, whose condition comes only from `state observe cd`", u.ID)
+	}
+	return nil
 }
 
 // claimReported takes another tool's run of a task for ours: its destroy was written to undo that. Of any other

@@ -103,14 +103,16 @@ const (
 )
 
 // VoidVerdict hides a unit's verdict until the next one. That we could not look stays true of a new spec or record.
-func VoidVerdict(tx *db.Tx, key int64, why Voided) {
-	tx.Exec(`
-		UPDATE verdict SET void = ?1
-		WHERE instance = ?2
-		  AND (?1 = 'address'
-		       OR void IS NULL AND (verdict <> 'unknown' OR ?1 = 'spec' AND detail LIKE 'unsupported:%'))`,
-		why, key)
+func VoidVerdict(tx *db.Tx, key int64, why Voided) { tx.Exec(voidSQL+`instance = ?2`, why, key) }
+
+func voidVerdicts(tx *db.Tx, keys []int64, why Voided) {
+	tx.Exec(voidSQL+`instance IN (SELECT value FROM json_each(?2))`, why, db.JSON(keys))
 }
+
+const voidSQL = `
+	UPDATE verdict SET void = ?1
+	WHERE (?1 = 'address' OR void IS NULL AND (verdict <> 'unknown' OR ?1 = 'spec' AND detail LIKE 'unsupported:%'))
+	  AND `
 
 // MarkUnsupported gives a unit that can't be checked its verdict without waiting for an observer.
 func MarkUnsupported(tx *db.Tx, key int64, id UnitID, reason string) {

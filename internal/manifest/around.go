@@ -19,7 +19,8 @@ func (r *reader) declareAround(composite *declaration, keys []yamldoc.Entry) {
 		return
 	}
 	d := &declaration{
-		at: given.At, name: resource.AroundType, typeName: resource.AroundType, parent: composite, scope: composite.scope,
+		at: given.At, name: resource.AroundType, typeName: resource.AroundType,
+		parent: composite, scope: composite.scope,
 	}
 	d.inherit(&commonKeys{})
 	d.asserts = false

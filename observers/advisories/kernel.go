@@ -25,8 +25,9 @@ func (p pkg) isKernel() bool {
 	switch {
 	case sources == nil:
 		return false
-	case p.Manager == "rpm": // perf and the like have advisories under their own names
-		return strings.HasPrefix(p.Name, "kernel") && sources.MatchString(cmp.Or(p.Source, p.Name))
+	case p.Manager == "rpm": // its tools have advisories under their own names
+		return strings.HasPrefix(p.Name, "kernel") && !strings.HasPrefix(p.Name, "kernel-tools") &&
+			sources.MatchString(cmp.Or(p.Source, p.Name))
 	}
 	return sources.MatchString(cmp.Or(p.Source, p.Name)) || p.Manager == "dpkg" && kernelPart.MatchString(p.Name)
 }
@@ -42,7 +43,8 @@ func (p pkg) isRunningAs(uname string) bool {
 	case "rpm":
 		number, _, _ := strings.Cut(uname, "+") // a flavour may follow
 		ours := version.WithoutEpoch(p.Version)
-		return number == ours+"."+p.Arch || uname == ours
+		return (bootable.MatchString(p.Name) || strings.Contains(p.Name, "-modules")) &&
+			(number == ours+"."+p.Arch || uname == ours)
 	}
 	return strings.Replace(p.Version, "-r", "-", 1)+strings.TrimPrefix(p.Name, "linux") == uname
 }

@@ -92,7 +92,7 @@ func TestWhichPackageAKernelIs(t *testing.T) {
 	}
 	for _, p := range []pkg{
 		{Manager: "dpkg", Name: "linux-base"}, {Manager: "apk", Name: "linux-pam"},
-		{Manager: "rpm", Name: "kernel-srpm-macros"},
+		{Manager: "rpm", Name: "kernel-srpm-macros"}, {Manager: "rpm", Name: "kernel-tools", Source: "kernel"},
 	} {
 		if p.isKernel() {
 			t.Errorf("%s is taken for a kernel", p.Name)

@@ -44,9 +44,10 @@ func (o Observer) Jobs(ctx context.Context, store *db.Store, request observers.R
 	if err := json.Unmarshal([]byte(cmp.Or(configJSON, "{}")), &config); err != nil {
 		return nil, err
 	}
+	isAside := configJSON != "" && o.From != "" && shownAs(o.From) != shownAs(config.From)
 	config.From = cmp.Or(o.From, config.From)
 	poll := func(ctx context.Context) (observers.Report, error) {
-		p := &poller{store: store, request: request.ForRound(), config: config, isForced: o.Now}
+		p := &poller{store: store, request: request.ForRound(), config: config, isForced: o.Now, isAside: isAside}
 		return p.poll(ctx)
 	}
 	// A server asks more often than they are due, so that a new distribution needn't wait.

@@ -32,6 +32,7 @@ type poller struct {
 	request  observers.Request
 	config   manifest.Advisories
 	isForced bool
+	isAside  bool // it reads another place than the manifest's, and so can't end the failure of that
 
 	releases []osv.Release // that the fleet runs or has run, and that have advisories
 	last     lastPoll

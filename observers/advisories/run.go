@@ -112,10 +112,14 @@ func (p *poller) finish(tx *db.Tx, failure string, summary *observers.Summary) e
 	if !tx.Query(`SELECT 1 FROM advisory_feed`).Exists() {
 		storeMachines(tx, allMachines)
 	}
+	standing := failure
+	if p.isAside {
+		standing = cmp.Or(p.last.Failure, failure)
+	}
 	tx.Exec(`
 		UPDATE advisory_poll SET tried_at = ?1, asked = ?2, failure = ?3,
 		                         failing_since = iif(?3 IS NULL, NULL, coalesce(failing_since, ?1))`,
-		tx.Now, p.asked(), db.Null(failure))
+		tx.Now, p.asked(), db.Null(standing))
 	summary.Detail = fmt.Sprintf("%d advisories, %d new or changed; %d affect the machines",
 		db.One[int](tx.Query(`SELECT count(*) FROM advisory`)), p.changed,
 		db.One[int](tx.Query(`SELECT count(*) FROM (`+hittingSQL+`)`)))

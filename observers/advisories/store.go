@@ -136,7 +136,8 @@ func (u *update) storeRanges() {
 			INSERT INTO advisory_range
 			(advisory, release, package, position, introduced, fixed, last_affected, streams, severity)`,
 			r.advisory, string(r.Release), r.Package, r.position,
-			db.Null(r.Introduced), db.Null(r.Fixed), db.Null(r.LastAffected), db.Null(r.Streams), db.Null(string(r.Severity)))
+			db.Null(r.Introduced), db.Null(r.Fixed), db.Null(r.LastAffected),
+			db.Null(r.Streams), db.Null(string(r.Severity)))
 	}
 }
 

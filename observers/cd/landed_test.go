@@ -11,6 +11,7 @@ import (
 )
 
 func landed(t *testing.T, p *fixture.Project, commit string, seen *cd.Report) string {
+	seen.StaleSince = nil // the made-up apps are old
 	apps := cd.AppChoice{Names: []string{"web"}}
 	running, err := cd.ReadRunning(t.Context(), p.Store, []*cd.Report{seen}, apps)
 	testbed.Must(t, err)

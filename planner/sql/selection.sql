@@ -7,10 +7,10 @@ selected(node) AS NOT MATERIALIZED (SELECT node FROM reach WHERE +role = 'select
 ranked_reason(unit, is_ghost, least) AS (
   SELECT r.node, r.role IN ('ghost', 'requested ghost'), min(CASE r.role
     WHEN 'selected' THEN coalesce(
-      '2' || (SELECT min(iif(p.cause < 0, (SELECT puller FROM junction WHERE node = p.cause),
+      '2' || (SELECT min(iif(p.cause < 0, (SELECT cause FROM junction_pulled WHERE node = p.cause),
                                           (SELECT id FROM instance WHERE key = p.cause)))
               FROM pull p WHERE p.node = r.node AND (p.cause < 0 OR +p.cause IN selected)),
-      '3' || (SELECT min(iif(b.cause < 0, (SELECT bringer FROM junction WHERE node = b.cause),
+      '3' || (SELECT min(iif(b.cause < 0, (SELECT cause FROM junction_brought WHERE node = b.cause),
                                           (SELECT id FROM instance WHERE key = b.cause)))
               FROM bring b WHERE b.node = r.node AND (b.cause < 0 OR +b.cause IN selected)),
       '5') -- a child of the project

@@ -104,7 +104,9 @@ func TestAnAnswerWithoutRowsOrGapsHasNoRowsInAStoreThatSawEverything(t *testing.
 		tr.both(func(f *fleet) { f.look(subjects...) })
 		for step := range 12 {
 			tr.step(step == 7)
-			tr.real.Want(disagreementsSQL, "")
+			for _, query := range disagreementsSQL {
+				tr.real.Want(query, "")
+			}
 			for _, alert := range alerts {
 				tr.judge(t, fmt.Sprint("seed ", seed, ", step ", step), alert, &answers)
 			}
@@ -116,10 +118,10 @@ func TestAnAnswerWithoutRowsOrGapsHasNoRowsInAStoreThatSawEverything(t *testing.
 }
 
 // disagreementsSQL has each root problem that can't be seen and is no open gap, and each open gap that is no problem.
-const disagreementsSQL = `
+var disagreementsSQL = []string{`
 	select subject from problems
 	where unseen and caused_by is null
-	  and subject not in (select subject from coverage where until is null and not seen)
-	union all
+	  and subject not in (select subject from coverage where until is null and not seen)`, `
 	select subject from coverage
-	where until is null and not seen and subject not in (select subject from problems where unseen)`
+	where until is null and not seen and subject not in (select subject from problems where unseen)`,
+}

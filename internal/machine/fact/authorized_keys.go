@@ -42,6 +42,9 @@ func readAuthorizedKeys(l *Listing, all lines) {
 	if all.has("key_command") {
 		l.missRows(neverListed, "sshd also takes keys from an AuthorizedKeysCommand, which can't be listed")
 	}
+	if all.has("unsure_match") {
+		l.missRows(neverListed, "can't tell whom a Match of sshd's is for, so its files count for every account")
+	}
 	missSilentDirectories(l, all)
 	for fields := range all.each("key", 2) {
 		user := fields[0]
@@ -61,6 +64,9 @@ func readAuthorizedKeys(l *Listing, all lines) {
 var keyLine = regexp.MustCompile(
 	`^(?:((?:[^\s"]|"(?:\\"|[^"])*")+)\s+)??([\w@.-]+)\s+(AAAA[\w+/=]+)(?:\s+(.*))?$`)
 
+// secretSetting may be in a key's command or environment.
+var secretSetting = regexp.MustCompile(`(?i)((?:token|secret|pass|key)\w*=|://[^/\s:@]+:)[^\s"@]+`)
+
 // readAuthorizedKey doesn't leave it to Go's ssh, which refuses types and sizes that sshd accepts.
 func readAuthorizedKey(line string) (key authorizedKey, opens bool) {
 	parts := keyLine.FindStringSubmatch(strings.TrimSpace(line))
@@ -76,7 +82,7 @@ func readAuthorizedKey(line string) (key authorizedKey, opens bool) {
 	return authorizedKey{
 		Comment:     bounded(parts[4]),
 		Fingerprint: "SHA256:" + base64.RawStdEncoding.EncodeToString(sum[:]),
-		Options:     bounded(parts[1]),
+		Options:     bounded(secretSetting.ReplaceAllString(parts[1], "$1***")),
 		Type:        keyType,
 	}, true
 }

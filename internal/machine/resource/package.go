@@ -124,12 +124,11 @@ func (p *Package) probe(checking) probe {
 }
 
 func (p *Package) followUp(result transport.Result, check checking) string {
-	return p.askAboutProvided(result) + p.askAboutNewer(check)
+	return p.askAboutNewer(check) + p.askAboutProvided(result)
 }
 
 // askAboutProvided asks apt whether a name that is only provided is also that of a real package, as vim is with
-// vim-nox.
-// To dnf and apk, a provider always does.
+// vim-nox. To dnf and apk, a provider always does.
 func (p *Package) askAboutProvided(result transport.Result) string {
 	if !p.present() || p.Version != "" || !strings.Contains(result.Output, "#host|apt|") {
 		return ""

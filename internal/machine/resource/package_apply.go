@@ -17,6 +17,8 @@ var (
 	packageChangeShell string
 	//go:embed sh/package_apt.sh
 	packageAptShell string
+	//go:embed sh/package_apt_get.sh
+	aptGetShell string
 	//go:embed sh/package_dnf.sh
 	packageDnfShell string
 	//go:embed sh/package_apk.sh
@@ -52,7 +54,7 @@ func (p *Package) startScript(preview bool) *script {
 	var s script
 	if !preview {
 		s.add(packageListShell, packageMatchShell, packageLockShell, packageChangeShell)
-		s.add(packageAptShell, packageDnfShell, packagePinShell, packageApkShell)
+		s.add(aptGetShell, packageAptShell, packageDnfShell, packagePinShell, packageApkShell)
 		s.set("any_version", "", "may_be_missing", "", "may_remove", "")
 	}
 	s.add(p.settings())
@@ -84,7 +86,7 @@ func (p *Package) applyScript(change ApplyInput) string {
 		s.call("install_packages", p.Packages...)
 		return s.String()
 	}
-	s.add(unlessPreview(change.Preview, packageListsShell, packageLatestShell))
+	s.add(unlessPreview(change.Preview, packageListsShell, packageRefreshShell, packageLatestShell))
 	s.callOrExit("install_packages", p.Packages...)
 	s.call("install_newer", p.Packages...)
 	return s.String()

@@ -39,7 +39,8 @@ func (p *Package) askAboutNewer(check checking) string {
 		when = ensureLists
 	}
 	var s script
-	s.add(packageListShell, packageMatchShell, packageLockShell, packageListsShell, packageLatestShell, p.settings())
+	s.add(packageListShell, packageMatchShell, packageLockShell, packageListsShell, packageRefreshShell)
+	s.add(packageLatestShell, p.settings())
 	s.call("ask_about_newer", append([]string{string(when)}, p.Packages...)...)
 	return s.String()
 }

@@ -92,7 +92,7 @@ func wouldChange(t *testing.T, p *Package, listing string) bool {
 	t.Helper()
 	manager := strings.Split(listing, "|")[1]
 	s := p.startScript(false)
-	s.add("choose_manager() { manager="+manager+"; }", "await_locks() { :; }")
+	s.add("choose_manager() { manager="+manager+"; }", "await_locks() { :; }", "install_newer() { :; }")
 	s.add(manager + "_list() { printf %s " + transport.Quote(listing) + "; }")
 	for _, verb := range []string{"prepare", "install", "keep", "remove"} {
 		s.add(manager + "_" + verb + "() { echo change; }")

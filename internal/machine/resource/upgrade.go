@@ -15,6 +15,8 @@ import (
 var (
 	//go:embed sh/package_lists.sh
 	packageListsShell string
+	//go:embed sh/package_refresh.sh
+	packageRefreshShell string
 	//go:embed sh/upgrade.sh
 	upgradeShell string
 
@@ -61,7 +63,8 @@ func (s Spec) Upgrades() bool {
 
 func (u *Upgrade) startScript(preview bool) *script {
 	s := new(script)
-	s.add(unlessPreview(preview, shell.Common, PackageListsShell, packageLockShell, packageAptShell, upgradeShell))
+	s.add(unlessPreview(preview, shell.Common, PackageListsShell, packageLockShell, packageRefreshShell,
+		aptGetShell, upgradeShell))
 	s.set("provider", "", "only_security", shell.Flag(u.Only != ""))
 	s.add(setList("except", u.Except...))
 	return s

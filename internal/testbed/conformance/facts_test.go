@@ -199,11 +199,11 @@ func TestFactsOfLoginsAreThoseThatSSHDGoesBy(t *testing.T) {
 		b.Sh(`mkdir -p /etc/ssh/more '/etc/our keys' ~deploy/.ssh
 			echo 'Include more/*' >/etc/ssh/sshd_config
 			echo 'AuthorizedKeysFile "/etc/our keys/%u"' >/etc/ssh/more/keys
-			echo 'from="10.0.0.1",restrict ` + key + `' >'/etc/our keys/deploy'
+			echo 'command="TOKEN=hunter2 x",restrict ` + key + `' >'/etc/our keys/deploy'
 			echo '` + key + ` unread' >~deploy/.ssh/authorized_keys
 			sed -i 's/^deploy:\([^:]*\):.*/deploy:\1:1:0:99999:7::0:/' /etc/shadow`)
 		b.gather(0, "--kind", kinds, "--exit-code")
-		b.want("select user, options, comment from authorized_keys", `deploy|from="10.0.0.1",restrict|on call`)
+		b.want("select user, options, comment from authorized_keys", `deploy|command="TOKEN=*** x",restrict|on call`)
 		b.want("select name from users where expired", "deploy")
 
 		b.Sh(`echo '` + key + `' >'/etc/our keys/deploy'

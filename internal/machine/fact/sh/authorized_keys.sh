@@ -30,8 +30,7 @@ matches_only_accounts() {
 all_key_files() {
 	name=''
 	read_setting authorizedkeysfile '.ssh/authorized_keys .ssh/authorized_keys2'
-	matched=$([ ! -e "$sshd_config" ] || sshd_lines "$sshd_config" authorizedkeysfile | awk -F '\t' '$1 == "match" { print $5 }')
-	if [ -n "$matched" ] && matches_only_accounts && settings_for root >/dev/null; then
+	if [ -n "$by_account" ]; then
 		printf '%s\n' "$accounts" | while IFS= read -r account; do
 			name=${account%%:*}
 			find_key_settings </dev/null
@@ -75,6 +74,11 @@ list_matches() (
 list_summary() {
 	PATH=$PATH:/usr/sbin:/sbin
 	find_served_config
+	matched=$([ ! -e "$sshd_config" ] || sshd_lines "$sshd_config" authorizedkeysfile | awk -F '\t' '$1 == "match" { print $5 }')
+	by_account=
+	if [ -n "$matched" ]; then
+		if matches_only_accounts && settings_for root >/dev/null; then by_account=1; else printf 'unsure_match\n'; fi
+	fi
 	accounts=$(entries passwd) && files=$(all_key_files) || return
 	list_silent_directories
 	if [ -e /etc/ssh ] && [ ! -x /etc/ssh ]; then printf 'unread_config\n'; fi
