@@ -47,14 +47,13 @@ func BenchmarkAdvisories(b *testing.B) {
 	first := state(b, dir, "observe", "advisories", "--from", export).expect(b, "50000 advisories")
 	again := first
 	first.before = func() { state(b, dir, "retire", "advisories").run(b) }
-	scan := `OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY=db ./host 0 "$0" scan source --offline --format json`
-	for i := range 10 {
-		scan += fmt.Sprintf(" --lockfile dpkg-status:%d/status", i)
-	}
-	scanner := peer(b, dir, "sh", "-c", scan+"; test $? = 1", testbed.Program(b, "osv-scanner"))
-	costs := medians(b, 3, first, scanner.expect(b, "DEBIAN-CVE"), again)
-	compare("50,000 advisories and 1,000 machines, against osv-scanner on 10", costs[0].wall, costs[1].wall, "less")
-	compare("the same with nothing new", costs[2].wall, costs[1].wall, "none")
+	// It takes most of a minute for each machine, so it is given only one.
+	const scan = `OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY=db ./host 0 "$0" scan source --offline \
+		--lockfile dpkg-status:0/status; test $? = 1`
+	theirs := peer(b, dir, "sh", "-c", scan, testbed.Program(b, "osv-scanner")).run(b)
+	costs := medians(b, 3, first, again)
+	compare("50,000 advisories and 1,000 machines, against osv-scanner on one", costs[0].wall, theirs.wall, "10 times")
+	compare("the same with nothing new", costs[1].wall, theirs.wall, "none")
 	figure("reading and matching them", first.peakMiB(b), "MiB", "300")
 	for _, query := range [][]string{
 		{"vulnerable"}, {"exposure", "-p", "cve=" + strings.TrimSpace(anyAdvisory(b, dir))},

@@ -52,6 +52,11 @@ func BenchmarkApplications(b *testing.B) {
 	fromFile.before = remove(b, dir, ".local")
 	costs := medians(b, 3, fromServer.expect(b, "50000 new deploys"), kubectl)
 	compare("CPU of a first observation, against kubectl get -o json", costs[0].cpu, costs[1].cpu, "7 times less")
+	theirs := buildReleased(b).does(fromFile)
+	theirs.before = remove(b, dir, ".state")
+	costs = medians(b, 5, fromFile, theirs)
+	compare("the same from a file, against the release", costs[0].cpu, costs[1].cpu, "1.1 times")
+	figure("the release's memory", theirs.peakMiB(b), "MiB", "none")
 	figure("from a file", fromFile.peakMiB(b), "MiB", "150")
 	figure("from the server", fromServer.peakMiB(b), "MiB", "150")
 

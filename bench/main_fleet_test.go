@@ -22,14 +22,18 @@ func mainFleet(b *testing.B, machines int, root string) (dir string) {
 		manifest += fmt.Sprintf("  f%d: {type: file, machine: 'm*', path: '%s/f%[1]d', %[3]s}\n", i, root, content)
 		files = append(files, fmt.Sprint("f", i))
 	}
-	manifest += "  reload: {type: task, machine: 'm*', command: 'true', triggers: [" + strings.Join(files, ", ") + "]}\n"
+	triggers := strings.Join(files, ", ")
+	manifest += "  reload: {type: task, machine: 'm*', command: 'true', triggers: [" + triggers + "]}\n"
 	dir = project(b, manifest)
-	testbed.Write(b, dir+"/conf.j2", "name {{ machine.name }}\n{% for i in range(10) %}line {{ i }}\n{% endfor %}", 0o644)
+	const template = "name {{ machine.name }}\n{% for i in range(10) %}line {{ i }}\n{% endfor %}"
+	testbed.Write(b, dir+"/conf.j2", template, 0o644)
 	return dir
 }
 
 // againstRelease compares the CPU that a job takes. Its before, if any, is given each side's own job to prepare with.
-func againstRelease(b *testing.B, released baseline, name string, j job, before func(own func(job) job), target string) {
+func againstRelease(
+	b *testing.B, released baseline, name string, j job, before func(own func(job) job), target string,
+) {
 	ours, theirs := j, released.does(j)
 	if before != nil {
 		ours.before = func() { before(func(j job) job { return j }) }

@@ -64,7 +64,8 @@ func open(ctx context.Context, path string, options Options, schema fs.FS) (*Sto
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, pool: sql.OpenDB(walKeeper{connector, new(atomic.Int32)}), clock: options.Clock, isCopy: options.IsCopy}
+	pool := sql.OpenDB(walKeeper{connector, new(atomic.Int32)})
+	s := &Store{path: path, pool: pool, clock: options.Clock, isCopy: options.IsCopy}
 	if s.clock == nil {
 		s.clock = time.Now
 	}

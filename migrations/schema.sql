@@ -1076,13 +1076,13 @@ CREATE VIEW internal_open_coverage AS
 SELECT rowid AS span, kind, subject, machine, cluster FROM coverage_span WHERE until IS NULL;
 
 CREATE VIEW internal_present_installations AS
--- Those of internal_installations that last. A reader of the past replaces this view.
+-- Those of internal_installations that last, but for most that nothing affects. A reader of the past replaces this view.
 SELECT f.machine, b.build, b.item, f.first_seen AS since
 FROM build_item b
 JOIN fact f ON f.item = b.item
 JOIN machine_release r ON r.machine = f.machine AND r.release = b.release AND r.until IS NULL
 JOIN fact_machine m ON m.key = f.machine AND m.retired_at IS NULL
-WHERE NOT b.is_kernel
+WHERE NOT b.is_kernel AND b.build IN (SELECT build FROM build_match)
 UNION ALL
 SELECT k.machine, b.build, b.item, k.since
 FROM running_kernel k
@@ -1574,16 +1574,18 @@ WITH RECURSIVE judged AS (
 wrong AS MATERIALIZED (SELECT * FROM judged WHERE kind IS NOT NULL),
 -- A fault explains those of the units that depend on it, also through a few that have no check to show it.
 -- One that can't be seen now explains none, or live faults would be folded beneath what hides it.
-origin(key, cause) AS MATERIALIZED (
-  SELECT key, id FROM wrong
+-- Only the least cause will be shown, so no other need be passed on.
+direct(key, cause) AS MATERIALIZED (
+  SELECT d.unit, min(wrong.id) FROM wrong CROSS JOIN dependency d ON d.needs = wrong.key
   WHERE kind = 'failed-apply'
      OR verdict IS NOT 'unknown' AND (SELECT reachable FROM host WHERE key = wrong.host) IS NOT 0
+  GROUP BY d.unit
 ),
 fault(key, cause, hops) AS (
-  SELECT key, cause, 0 FROM origin
-  UNION -- A junction is no hop. Only the least cause will be shown, so it need pass on no other.
-  SELECT d.unit, min(cause), 0 FROM origin CROSS JOIN dependency d ON d.needs = origin.key
-  WHERE d.unit < 0 GROUP BY d.unit
+  SELECT direct.key, cause, direct.key > 0 -- a junction is no hop
+  FROM direct
+  CROSS JOIN instance i ON i.key = direct.key
+  WHERE i.key < 0 OR NOT i.checkable AND i.host IS NOT NULL AND i.key NOT IN (SELECT key FROM wrong)
   UNION
   SELECT d.unit, fault.cause, fault.hops FROM fault CROSS JOIN dependency d ON d.needs = fault.key
   WHERE fault.hops > 0 AND d.unit < 0
@@ -1595,10 +1597,14 @@ fault(key, cause, hops) AS (
   WHERE fault.hops < 3 AND NOT i.checkable AND i.host IS NOT NULL AND d.unit NOT IN (SELECT key FROM wrong)
 ),
 explained AS MATERIALIZED (
-  SELECT d.unit AS key, min(source.cause) AS cause
-  FROM (SELECT key, min(cause) AS cause FROM fault GROUP BY key) source
-  CROSS JOIN dependency d ON d.needs = source.key
-  GROUP BY d.unit
+  SELECT key, min(cause) AS cause
+  FROM (
+    SELECT key, cause FROM direct
+    UNION ALL
+    SELECT d.unit, source.cause
+    FROM (SELECT key, min(cause) AS cause FROM fault GROUP BY key) source
+    CROSS JOIN dependency d ON d.needs = source.key)
+  GROUP BY key
 )
 SELECT w.kind, 'unit' AS subject_type, w.id AS subject, w.machine, app.cluster,
   CASE w.kind WHEN 'failed-apply' THEN w.failed_at WHEN 'owed-run' THEN iif(w.owes, w.owed_at, NULL) ELSE w.since

@@ -79,19 +79,11 @@ func diffsFromRecords(tx *db.Tx, plan *planner.Plan, secrets secret.Values) []Di
 	for _, planned := range plan.Phases {
 		places := map[likeness]int{}
 		for steps := range slices.Chunk(planned.Steps, stepsAtOnce) {
-			unlike := planner.Phase{Phase: planned.Phase}
-			for _, step := range steps {
-				if _, isKnown := places[likenessOf(&step)]; !isKnown {
-					places[likenessOf(&step)] = nowhere
-					unlike.Steps = append(unlike.Steps, step)
-				}
-			}
+			unlike := planner.Phase{Phase: planned.Phase, Steps: reserveUnlike(steps, places)}
 			for _, n := range readSteps(tx, unlike, plan.Operation, newLaneSet()).steps {
-				if n.action() != ledger.Forget {
-					d := newDiffer(tx, n, secrets)
-					d.diff.Diff = new(d.comparison.FromRecord())
-					places[likenessOf(n.step)] = folded.placeOf(d)
-				}
+				d := newDiffer(tx, n, secrets)
+				d.diff.Diff = new(d.comparison.FromRecord())
+				places[likenessOf(n.step)] = folded.placeOf(d)
 			}
 			for _, step := range steps {
 				folded.add(step.ID, places[likenessOf(&step)])
@@ -99,6 +91,20 @@ func diffsFromRecords(tx *db.Tx, plan *planner.Plan, secrets secret.Values) []Di
 		}
 	}
 	return folded.diffs
+}
+
+// reserveUnlike returns the first step of each likeness that has no place yet, but for those that change nothing.
+func reserveUnlike(steps []planner.Step, places map[likeness]int) (unlike []planner.Step) {
+	for _, step := range steps {
+		if _, isKnown := places[likenessOf(&step)]; isKnown {
+			continue
+		}
+		places[likenessOf(&step)] = nowhere
+		if step.Action != ledger.Forget {
+			unlike = append(unlike, step)
+		}
+	}
+	return unlike
 }
 
 // A likeness is all that a step's diff from its record depends on.

@@ -26,7 +26,7 @@ func listUnreachable(tx *db.Tx, problems []Problem, limit int) List {
 // listAttention has the failed units first, and then the drifted. It leaves out those that have only yet to be
 // checked, and those that are unknown only because their machine is unreachable.
 func listAttention(tx *db.Tx, problems []Problem, limit int) List {
-	wrong, unseen, isDown := map[string]Problem{}, map[string]Problem{}, map[string]bool{}
+	listed, unseen, isDown := map[string]Problem{}, map[string]Problem{}, map[string]bool{}
 	for _, p := range problems {
 		switch {
 		case p.SubjectType == OfMachine && p.Kind == problemkind.Unreachable:
@@ -34,28 +34,30 @@ func listAttention(tx *db.Tx, problems []Problem, limit int) List {
 		case p.SubjectType == OfUnit && p.Unseen:
 			unseen[p.Subject] = p
 		case p.SubjectType == OfUnit:
-			wrong[p.Subject] = p
+			listed[p.Subject] = p
 		}
 	}
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(wrong)), maps.Keys(unseen))
+	const unknownSQL = `
+		SELECT id, machine FROM verdict INDEXED BY unseen_units CROSS JOIN instance ON key = instance
+		WHERE (verdict = 'unknown' OR void = 'address') AND void IS NULL`
+	for unit := range db.Rows[struct{ ID, Machine string }](tx.Query(unknownSQL)) {
+		_, isWrong := listed[unit.ID]
+		if p, isUnseen := unseen[unit.ID]; isUnseen && (isWrong || !isDown[unit.Machine]) {
+			listed[unit.ID] = p
+		}
+	}
 	const worstFirst = unitListSQL + `
 		WHERE i.id IN (SELECT value FROM json_each(?))
-		ORDER BY s.condition <> 'failed', s.condition <> 'drifted', v.verdict, i.id`
-	var items []Item
-	for unit := range db.Rows[ListedUnit](tx.Query(worstFirst, db.JSON(ids))) {
+		ORDER BY s.condition <> 'failed', s.condition <> 'drifted', v.verdict, i.id LIMIT ?`
+	items := []Item{}
+	for unit := range db.Rows[ListedUnit](tx.Query(worstFirst, db.JSON(slices.Collect(maps.Keys(listed))), limit)) {
 		id, state := unit.ID.String(), string(unit.Condition)
-		problem, isListed := wrong[id]
 		if unit.Verdict == resource.Unknown {
 			state += ", unknown"
-			if p, isUnseen := unseen[id]; isUnseen {
-				problem, isListed = p, isListed || !isDown[unit.Machine]
-			}
 		}
-		if isListed {
-			items = append(items, newItem(id, state, problem.Detail, problem.Since))
-		}
+		items = append(items, newItem(id, state, listed[id].Detail, listed[id].Since))
 	}
-	return firstItems(items, limit)
+	return List{Total: len(listed), Items: items}
 }
 
 // listBehind has those that have waited longest first.

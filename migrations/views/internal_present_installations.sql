@@ -1,10 +1,10 @@
--- Those of internal_installations that last. A reader of the past replaces this view.
+-- Those of internal_installations that last, but for most that nothing affects. A reader of the past replaces this view.
 SELECT f.machine, b.build, b.item, f.first_seen AS since
 FROM build_item b
 JOIN fact f ON f.item = b.item
 JOIN machine_release r ON r.machine = f.machine AND r.release = b.release AND r.until IS NULL
 JOIN fact_machine m ON m.key = f.machine AND m.retired_at IS NULL
-WHERE NOT b.is_kernel
+WHERE NOT b.is_kernel AND b.build IN (SELECT build FROM build_match)
 UNION ALL
 SELECT k.machine, b.build, b.item, k.since
 FROM running_kernel k

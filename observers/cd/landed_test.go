@@ -47,7 +47,7 @@ func TestEditedSourcesKeepTheirLiveRevisions(t *testing.T) {
 	for _, cluster := range []string{"prod", "first-seen"} {
 		seen, err := cd.Observe(t.Context(), p.Store, cd.Cluster{Name: cluster, From: p.Path("edited.json")})
 		testbed.Must(t, err)
-		if got := landed(t, p, b, seen); got != "live and Healthy" {
+		if got := landed(t, p, b, seen); !strings.HasPrefix(got, "live, but some of the app's resources are out") {
 			t.Error(cluster, got)
 		}
 	}

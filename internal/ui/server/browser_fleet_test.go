@@ -223,6 +223,9 @@ func TestAPageShowsTheReadersZoneAndSaysWhenItIsCutOff(t *testing.T) {
 	testbed.Must(t, err)
 	b.goes("From (Asia/Tokyo)", follow("nav a[href='/changes']"))
 	b.goes("09:30:00 GMT+9", chromedp.SendKeys(chromedp.CSS("[name=since]"), "2026-01-05 09:30"+kb.Enter))
+	b.value("getSelection().selectAllChildren(document.querySelector('h1')), ''")
+	b.comesToShow("It has paused")
+	b.value("getSelection().empty(), document.activeElement.blur(), ''")
 	s.stop()
 	b.comesToShow("The server can't be reached")
 }

@@ -10,6 +10,9 @@
   let trouble = "";
   let isEdited = false;
 
+  const follows = () => document.querySelector("main[data-follows]") !== null;
+  const isInUse = () => isEdited || !getSelection().isCollapsed || document.activeElement.matches("input, select");
+
   const inWords = (milliseconds) => {
     const seconds = Math.max(0, Math.round(milliseconds / 1000));
     const [size, unit] = [[86400, "d"], [3600, "h"], [60, "m"]].find(([size]) => seconds >= size) ?? [1, "s"];
@@ -24,9 +27,10 @@
     }
     const asOf = document.getElementById("as-of");
     const age = now - Date.parse(asOf.dataset.asOf);
-    const isOld = age > oldAfter || trouble !== "";
+    const why = trouble || (follows() && isInUse() ? "It has paused while you select or type." : "");
+    const isOld = age > oldAfter || why !== "";
     asOf.classList.toggle("old", isOld);
-    asOf.querySelector("[role=status]").textContent = isOld ? `This page is ${inWords(age)} old. ${trouble}` : "";
+    asOf.querySelector("[role=status]").textContent = isOld ? `This page is ${inWords(age)} old. ${why}` : "";
   };
 
   const adopt = () => {
@@ -57,12 +61,12 @@
   };
 
   const refresh = async () => {
-    const isInUse = () => isEdited || !getSelection().isCollapsed || document.activeElement.matches("input, select");
     if (document.hidden || isInUse()) return;
     try {
       const reply = await fetch(location.href, { signal: AbortSignal.timeout(refreshEvery) });
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
       trouble = reply.ok && fresh.getElementById("as-of") ? "" : `The server answers ${reply.status}.`;
+      if (reply.status === 401) trouble = "Reload, and sign in again.";
       if (trouble === "" && !isInUse()) {
         replaceMain(fresh.querySelector("main"));
         adopt();
@@ -78,7 +82,7 @@
   setInterval(showAges, 1000);
   document.addEventListener("input", () => { isEdited = true; });
   document.addEventListener("click", (event) => event.target.closest("summary")?.parentElement.setAttribute("data-toggled", ""));
-  if (document.querySelector("main[data-follows]")) {
+  if (follows()) {
     setInterval(refresh, refreshEvery);
     document.addEventListener("visibilitychange", refresh);
   }
