@@ -47,7 +47,7 @@ func BenchmarkAdvisories(b *testing.B) {
 	first := state(b, dir, "observe", "advisories", "--from", export).expect(b, "50000 advisories")
 	again := first
 	first.before = func() { state(b, dir, "retire", "advisories").run(b) }
-	// It takes most of a minute for each machine, so it is given only one.
+	// It takes many minutes for ten machines, so it is given only one.
 	const scan = `OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY=db ./host 0 "$0" scan source --offline \
 		--lockfile dpkg-status:0/status; test $? = 1`
 	theirs := peer(b, dir, "sh", "-c", scan, testbed.Program(b, "osv-scanner")).run(b)
