@@ -10,6 +10,7 @@ const patchedManifest = `
 machines: {web: {exec: [$DIR/host, $DIR/web]}}
 facts: {machine: web, kinds: [packages]}
 advisories: {from: osv}
+notify: [{command: cat >> messages}]
 resources:
   patched: {type: query, sql: "select package from vulnerabilities where severity = 'critical'"}`
 
@@ -35,6 +36,7 @@ func TestAnAnswerOnVulnerabilitiesHasItsGaps(t *testing.T) {
 	p.run(2, "query exposure --exit-code -p cve=CVE-2026-0001", "web")
 	p.run(3, "query exposure --exit-code -p cve=CVE-2026-0010", "no advisory names it")
 	p.run(0, "status --exit-code")
+	p.wantFile("messages", "(missing)") // that they had yet to be read was no news
 
 	p.write("osv/2.json", testbed.Advisory("DSA-2", `"summary": "Critical: x",`, "Debian:12/ssh"))
 	p.run(2, "observe advisories --exit-code")

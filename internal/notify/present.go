@@ -15,8 +15,9 @@ type present struct {
 	problems   []*problem
 	isChecking bool // a run over the hosts is under way
 
-	isInPassing bool
-	awaitsFacts bool // some have never been gathered
+	isInPassing      bool
+	awaitsFacts      bool // some have never been gathered
+	awaitsAdvisories bool // they have yet to be read, so a policy may be unknown for a moment
 
 	policies map[string]bool // by id
 	suspects map[string][]report.Suspect
@@ -69,10 +70,12 @@ func readPresent(tx *db.Tx, underWay []string, occasion Occasion) *present {
 	for _, row := range rows {
 		awaitsRun := isUntried(row) || row.Kind == problemkind.Quiet
 		now.awaitsFacts = now.awaitsFacts || row.SubjectType == report.OfFacts && isUntried(row)
+		awaitsReading := awaitsFirstReading(tx, row)
+		now.awaitsAdvisories = now.awaitsAdvisories || awaitsReading
 		mayBeOld := awaitsRun || row.Kind == problemkind.Stale || row.Kind.HasGrace()
 		now.problems = append(now.problems, &problem{
 			Problem:     row,
-			isTransient: isOfRunUnderWay(row, underWay) || occasion == BeforeRun && mayBeOld,
+			isTransient: awaitsReading || isOfRunUnderWay(row, underWay) || occasion == BeforeRun && mayBeOld,
 			awaitsRun:   occasion == InPassing && awaitsRun,
 		})
 	}
@@ -82,6 +85,12 @@ func readPresent(tx *db.Tx, underWay []string, occasion Occasion) *present {
 		}
 	}
 	return now
+}
+
+// awaitsFirstReading gives advisories an hour from the load that asked for them, since the facts must come first.
+func awaitsFirstReading(tx *db.Tx, p report.Problem) bool {
+	const isLately = `SELECT 1 FROM project WHERE unixepoch(loaded_at) > unixepoch(?) - 3600`
+	return p.Kind == problemkind.Advisories && isUntried(p) && tx.Query(isLately, tx.Now).Exists()
 }
 
 // isOfRunUnderWay reports whether a problem may only be the effect of a run that has yet to end.
@@ -100,13 +109,16 @@ func isOfRunUnderWay(p report.Problem, underWay []string) bool {
 	return isApplying || slices.Contains(underWay, "hosts")
 }
 
-var untried = []string{"never checked", "never observed", "not checked", "not gathered", "nothing has been"}
+var untried = []string{
+	"never checked", "never observed", "not checked", "not gathered", "not read yet", "nothing has been",
+}
 
 // isUntried reports whether a problem is that no attempt was made, and not that one failed. The view shows the
 // difference only in its detail.
 func isUntried(p report.Problem) bool {
 	startsDetail := func(start string) bool { return strings.HasPrefix(p.BareDetail(), start) }
-	return p.Kind == problemkind.Unknown && slices.ContainsFunc(untried, startsDetail)
+	mayBeUntried := p.Kind == problemkind.Unknown || p.Kind == problemkind.Advisories
+	return mayBeUntried && slices.ContainsFunc(untried, startsDetail)
 }
 
 // An app is what notifying needs to know of an application.
@@ -144,6 +156,7 @@ func (now *present) readSubjects(tx *db.Tx) {
 			p.isTransient = true
 		}
 		p.awaitsRun = p.awaitsRun || now.awaitsFacts && now.isInPassing && now.isOfUnseenFacts(p)
+		p.isTransient = p.isTransient || now.awaitsAdvisories && p.Unseen && now.policies[p.Subject]
 		s := now.subject(subjectOf(p.Problem))
 		s.problems = append(s.problems, p)
 		s.isUnsettled = s.isUnsettled || p.isTransient
