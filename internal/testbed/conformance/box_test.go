@@ -58,7 +58,7 @@ func On(t *testing.T, hosts []Host, test func(b *Box)) {
 	}
 	for _, host := range hosts {
 		t.Run(string(host), func(t *testing.T) {
-			skipUnlessInShare(t, host)
+			skipUnlessInShare(t)
 			testbed.HostFolder(t, string(host))
 			t.Parallel()
 			test(&Box{T: t, Host: host, Dir: testbed.Dir(t), host: startHost(t, host)})

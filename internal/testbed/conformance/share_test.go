@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// ciShare is what runs with STATE_TEST_SHARE=ci, beside every scenario on Systemd.
+// ciShare is what runs with STATE_TEST_SHARE=ci. It has few on Systemd, whose one emulated machine is slow.
 // The names are as go test prints them.
 var ciShare = []string{
 	"TestAPasswordHashFromASecret/gnu",
@@ -24,6 +24,7 @@ var ciShare = []string{
 	"TestFactsAgreeWithTheHostsTools/busybox",
 	"TestFactsAgreeWithTheHostsTools/gnu",
 	"TestFactsHaveEachCertificateThatOpenSSLReads/gnu",
+	"TestFactsOfAHungMountCostOnlyItsRow/systemd",
 	"TestFactsOfLoginsAreThoseThatSSHDGoesBy/gnu",
 	"TestFactsOfUpdatesAreUnknownWithoutLists/dnf",
 	"TestFactsOfUpdatesAreUnknownWithoutLists/gnu",
@@ -39,6 +40,7 @@ var ciShare = []string{
 	"TestMount/someone_else's_fstab/busybox",
 	"TestPackageOwnership/absent/dnf",
 	"TestPackageOwnership/someone_else's_beside_ours/gnu",
+	"TestService/absent/systemd",
 	"TestSysctl/set,_edited_and_put_back/gnu",
 	"TestTask/absent/rust",
 	"TestTask/a_secret_in_env/busybox",
@@ -49,18 +51,19 @@ var ciShare = []string{
 	"TestUpgradeOfOnlySecurityUpdates/gnu",
 	"TestUser/absent/gnu",
 	"TestUser/without_usermod/busybox",
+	"TestWhatIsDoneSurvivesAReset/systemd",
 	"TestWhenARebootIsRequired/gnu",
 }
 
 const scenarioMark = "scenario: "
 
 // skipUnlessInShare goes by STATE_TEST_SHARE: unset for all scenarios, ci for CI's, or list to print them and run none.
-func skipUnlessInShare(t *testing.T, host Host) {
+func skipUnlessInShare(t *testing.T) {
 	t.Helper()
 	switch share := os.Getenv("STATE_TEST_SHARE"); share {
 	case "":
 	case "ci":
-		if host != Systemd && !slices.Contains(ciShare, t.Name()) {
+		if !slices.Contains(ciShare, t.Name()) {
 			t.Skip("it is not in ciShare: `task conformance` runs it")
 		}
 	case "list":
@@ -79,7 +82,7 @@ func TestCIShareNamesRealScenariosOnEveryHost(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, listing)
 	}
-	covered := map[string]bool{string(Systemd): true}
+	covered := map[string]bool{}
 	for _, name := range ciShare {
 		covered[path.Base(name)] = true
 		if !strings.Contains(string(listing), scenarioMark+name+"\n") {
