@@ -29,17 +29,16 @@ func StoreOutcome(
 	if err != nil {
 		return nil, err
 	}
-	var keys []int64
 	for _, u := range admitted {
-		keys = append(keys, u.Key)
 		ids = append(ids, u.ID)
 	}
+	keys := reportedKeys(admitted)
 	logReported(tx, keys, outcome, run.ID)
 	markJournalsDue(tx, keys)
-	if outcome == ReportedDeployed {
-		storeDeployed(tx, admitted)
+	if rest := settleArounds(tx, admitted); outcome == ReportedDeployed {
+		storeDeployed(tx, rest)
 	} else {
-		storeUndone(tx, keys, outcome)
+		storeUndone(tx, rest, outcome)
 	}
 	MarkCoverage(tx, OfChecks)
 	return ids, nil
@@ -84,16 +83,31 @@ func logReported(tx *db.Tx, keys []int64, outcome Reported, run int64) {
 		db.JSON(keys), tx.Now, outcome, db.Null(tx.Actor), run)
 }
 
-// storeDeployed takes each unit to have run after its triggers, so only units that aren't among them owe a run.
-func storeDeployed(tx *db.Tx, units []reportedUnit) {
-	var keys, claimants []int64
+func reportedKeys(units []reportedUnit) (keys []int64) {
 	for _, u := range units {
-		if u.IsAround { // someone has run its after by hand
+		keys = append(keys, u.Key)
+	}
+	return keys
+}
+
+// settleArounds is for those whose after someone has run by hand. It returns the other units.
+func settleArounds(tx *db.Tx, units []reportedUnit) (rest []reportedUnit) {
+	for _, u := range units {
+		if u.IsAround && !u.IsGhost {
 			settleDebts(tx, u.Key)
 			forgetFailure(tx, u.Key)
-			continue
+		} else {
+			rest = append(rest, u)
 		}
-		keys = append(keys, u.Key)
+	}
+	return rest
+}
+
+// storeDeployed takes each unit to have run after its triggers, so only units that aren't among them owe a run.
+func storeDeployed(tx *db.Tx, units []reportedUnit) {
+	keys := reportedKeys(units)
+	var claimants []int64
+	for _, u := range units {
 		if u.MayHoldClaim {
 			claimants = append(claimants, u.Key)
 		}
@@ -113,19 +127,15 @@ func storeDeployed(tx *db.Tx, units []reportedUnit) {
 }
 
 // storeUndone is for a failure or a destruction.
-func storeUndone(tx *db.Tx, keys []int64, outcome Reported) {
-	for _, u := range inDependencyOrder(tx, UnitsByKey(tx, keys)) {
-		switch {
-		case u.Spec.Around() != nil && u.Condition != Ghost:
-			settleDebts(tx, u.Key)
-			forgetFailure(tx, u.Key)
-		case outcome == ReportedFailed:
-			u.claimReported(tx, outcome)
-			writeRecord(tx, u.Key, u.failedRecord(u.Record, Recorded))
-			StoreFailure(tx, u.Key, "it was recorded as failed")
-		default:
+func storeUndone(tx *db.Tx, units []reportedUnit, outcome Reported) {
+	for _, u := range inDependencyOrder(tx, UnitsByKey(tx, reportedKeys(units))) {
+		if outcome == ReportedDestroyed {
 			dropRecord(tx, u.Key)
+			continue
 		}
+		u.claimReported(tx, outcome)
+		writeRecord(tx, u.Key, u.failedRecord(u.Record, Recorded))
+		StoreFailure(tx, u.Key, "it was recorded as failed")
 	}
 	if outcome == ReportedDestroyed {
 		Sweep(tx)

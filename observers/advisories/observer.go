@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/state/state/db"
@@ -77,7 +76,7 @@ func (Observer) Prune(tx *db.Tx, _ observers.PruneOptions) observers.Pruned {
 func Retire(ctx context.Context, store *db.Store) error {
 	return store.Write(ctx, func(tx *db.Tx) error {
 		if tx.Query(`SELECT 1 FROM project WHERE advisories IS NOT NULL`).Exists() {
-			return refusal.Invalid.Wrap(errors.New("the manifest asks for advisories: take that key out"))
+			return refusal.Invalid.Errorf("the manifest asks for advisories: take that key out")
 		}
 		ledger.ForgetAdvisories(tx)
 		return nil

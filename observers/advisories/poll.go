@@ -34,7 +34,7 @@ type poller struct {
 	isForced bool
 	isAside  bool // it reads another place than the manifest's, and so can't end the failure of that
 
-	releases []osv.Release // that the fleet runs or has run, and that have advisories
+	releases []osv.Release // that the fleet runs or has run
 	last     lastPoll
 	changed  int
 }
@@ -64,7 +64,7 @@ func (p *poller) poll(ctx context.Context) (observers.Report, error) {
 
 func (p *poller) readFleet(tx *db.Tx) error {
 	releases := map[osv.Release]bool{}
-	if ledger.ExpectsAdvisories(tx) && tx.Query(`SELECT 1 FROM advisory_feed`).Exists() {
+	if tx.Query(`SELECT 1 FROM advisory_feed`).Exists() {
 		for release := range db.Rows[osv.Release](tx.Query(`SELECT DISTINCT release FROM machine_release`)) {
 			releases[release] = true
 		}
