@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/state/state/internal/testbed"
 )
@@ -43,6 +45,31 @@ func againstRelease(
 	compare("CPU of "+name+", against the release", costs[0].cpu, costs[1].cpu, target)
 }
 
+// timeMetrics ends the server before it returns, since that reads the fleet again from time to time.
+func timeMetrics(b *testing.B, serving job) time.Duration {
+	testbed.Write(b, serving.dir+"/token", "bench", 0o600)
+	address := "127.0.0.1:" + testbed.FreePort(b)
+	cmd := serving.cmd()
+	cmd.Args = append(cmd.Args, "--listen", address, "--token-file", "token")
+	testbed.Must(b, cmd.Start())
+	defer func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		_ = cmd.Wait()
+	}()
+	s := service{url: "http://" + address}
+	testbed.Eventually(b, "it serves", func() bool {
+		_, err := s.get("/metrics")
+		return err == nil
+	})
+	replies := make([]time.Duration, 3)
+	for i := range replies {
+		var err error
+		replies[i], err = s.get("/metrics")
+		testbed.Must(b, err)
+	}
+	return median(replies)
+}
+
 func BenchmarkMainFleet(b *testing.B) {
 	released := buildReleased(b)
 	dir := mainFleet(b, 2000, "/nonexistent")
@@ -69,6 +96,9 @@ func BenchmarkMainFleet(b *testing.B) {
 	released.does(observe).expect(b, "98000 fail")
 	againstRelease(b, released, "status, with all failing", state(b, dir, "status"), nil, "0.33 times")
 	againstRelease(b, released, "query problems", state(b, dir, "query", "problems"), nil, "0.33 times")
+	serving := state(b, dir, "serve", "--no-observe")
+	compare("the reply of /metrics, against the release",
+		timeMetrics(b, serving), timeMetrics(b, released.does(serving)), "0.33 times")
 
 	loadAnew := func(own func(job) job) { fromNothing(b, own(load)).run(b) }
 	againstRelease(b, released, "record deployed", state(b, dir, "record", "deployed", "*"), loadAnew, "0.33 times")

@@ -1497,53 +1497,52 @@ WITH app AS MATERIALIZED (
   CROSS JOIN internal_rollouts s ON s.key = g.key
   WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
      OR s.sync_has_failed
-)
+),
+kinds(kind) AS (VALUES ('unhealthy'), ('stuck'), ('failed-sync'), ('app-error'), ('behind'), ('out-of-sync'))
 
--- unhealthy: its health is bad, or CD has given it none in all its grace.
--- stuck: it has been Progressing for longer than that.
-SELECT iif(health = 'Progressing', 'stuck', 'unhealthy') AS kind, 'application' AS subject_type, subject,
-       NULL AS machine, cluster, health_since AS since,
-       coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') || coalesce(
-         (SELECT iif(instr(health_message, value ->> 'name'), '', '; ' || (value ->> 'kind') || '/' || (value ->> 'name'))
-          FROM json_each(unwell_resources) WHERE value ->> 'health' = health),
-         iif(hides_health, '; CD names its resources only with controller.resource.health.persist', '')) AS detail,
-       caused_by
+-- Each app is tried against each kind. In a UNION, SQLite would compile app again for each of them.
+SELECT kind, 'application' AS subject_type, subject, NULL AS machine, cluster,
+  CASE kind
+    WHEN 'failed-sync' THEN failed_at WHEN 'app-error' THEN NULL WHEN 'behind' THEN behind_since
+    WHEN 'out-of-sync' THEN sync_since ELSE health_since
+  END AS since,
+  CASE kind
+    WHEN 'failed-sync' THEN sync_failure
+    WHEN 'app-error' THEN condition_type || coalesce(': ' || condition_message, '')
+    WHEN 'behind' THEN 'at ' || iif(length(live) = 40, substr(live, 1, 8), live) || iif(
+      live = wanted, ', with a change of its spec that is not synced',
+      ', want ' || iif(length(wanted) = 40, substr(wanted, 1, 8), wanted))
+    WHEN 'out-of-sync' THEN coalesce(sync, 'no sync status') || coalesce(': ' || message, '') || coalesce(
+      (SELECT '; ' || (value ->> 'kind') || '/' || (value ->> 'name') || iif(value ->> 'requires_pruning', ' awaits a prune', '')
+       FROM json_each(unwell_resources) WHERE value ->> 'sync' <> 'Synced'), '')
+    ELSE coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') || coalesce(
+      (SELECT iif(instr(health_message, value ->> 'name'), '', '; ' || (value ->> 'kind') || '/' || (value ->> 'name'))
+       FROM json_each(unwell_resources) WHERE value ->> 'health' = health),
+      iif(hides_health, '; CD names its resources only with controller.resource.health.persist', ''))
+  END AS detail,
+  caused_by
 FROM app
-WHERE iif(coalesce(health, 'Progressing') = 'Progressing', NOT health_in_grace, health NOT IN ('Healthy', 'Suspended'))
-
-UNION ALL -- failed-sync: its last real sync failed, or has failed and is being tried again.
-SELECT 'failed-sync', 'application', subject, NULL, cluster, failed_at, sync_failure, caused_by
-FROM app
-WHERE sync_failure IS NOT NULL
-
-UNION ALL -- app-error: CD has put an error on it, other than the one that repeats a failed sync.
-SELECT 'app-error', 'application', subject, NULL, cluster, NULL,
-       condition_type || coalesce(': ' || condition_message, ''), caused_by
-FROM app
-WHERE condition_type <> 'SyncError' OR condition_type IS NOT NULL AND sync_failure IS NULL
-
-UNION ALL -- behind: what runs isn't the revision that it should run, and its grace is over.
-SELECT 'behind', 'application', subject, NULL, cluster, behind_since,
-       'at ' || iif(length(live) = 40, substr(live, 1, 8), live) || iif(
-         live = wanted, ', with a change of its spec that is not synced',
-         ', want ' || iif(length(wanted) = 40, substr(wanted, 1, 8), wanted)), caused_by
-FROM app
-WHERE behind AND NOT behind_in_grace
-
-UNION ALL -- out-of-sync: it isn't Synced, its grace is over, and none of those is why.
-SELECT 'out-of-sync', 'application', subject, NULL, cluster, sync_since,
-       coalesce(sync, 'no sync status') || coalesce(': ' || message, '') || coalesce(
-         (SELECT '; ' || (value ->> 'kind') || '/' || (value ->> 'name') || iif(value ->> 'requires_pruning', ' awaits a prune', '')
-          FROM json_each(unwell_resources) WHERE value ->> 'sync' <> 'Synced'), ''), caused_by
-FROM app
-WHERE sync IS NOT 'Synced' AND NOT sync_in_grace
-  AND (behind IS NOT 1 OR behind_in_grace) AND sync_failure IS NULL AND condition_type IS NULL;
+CROSS JOIN kinds
+WHERE CASE kind
+  -- Its health is bad, or CD has given it none in all its grace.
+  WHEN 'unhealthy' THEN iif(health IS NULL, NOT health_in_grace, health NOT IN ('Healthy', 'Suspended', 'Progressing'))
+  -- It has been Progressing for longer than that.
+  WHEN 'stuck' THEN health = 'Progressing' AND NOT health_in_grace
+  -- Its last real sync failed, or has failed and is being tried again.
+  WHEN 'failed-sync' THEN sync_failure IS NOT NULL
+  -- CD has put an error on it, other than the one that repeats a failed sync.
+  WHEN 'app-error' THEN condition_type <> 'SyncError' OR condition_type IS NOT NULL AND sync_failure IS NULL
+  -- What runs isn't the revision that it should run, and its grace is over.
+  WHEN 'behind' THEN behind AND NOT behind_in_grace
+  -- It isn't Synced, its grace is over, and none of those is why.
+  WHEN 'out-of-sync' THEN sync IS NOT 'Synced' AND NOT sync_in_grace
+    AND (behind IS NOT 1 OR behind_in_grace) AND sync_failure IS NULL AND condition_type IS NULL
+END;
 
 CREATE VIEW internal_wrong_units AS
 -- What is known to be wrong with units. Each has only the first kind that fits.
-WITH RECURSIVE judged AS (
-  SELECT i.key, i.id, i.type, i.machine, i.host, s.failure, s.failed_at, s.owes, s.owed_at, v.verdict, v.detail, v.since,
-    s.recorded_triggers GLOB 'rotated/*' AS is_rotated,
+WITH RECURSIVE judged AS NOT MATERIALIZED (
+  SELECT i.key, i.id, i.type, i.machine, i.host, v.verdict, v.detail, v.since,
     CASE
       WHEN s.running_until > (SELECT now FROM internal_clock) THEN NULL
       -- failed-apply: a step failed, and the unit hasn't been current since.
@@ -1570,72 +1569,70 @@ WITH RECURSIVE judged AS (
   LEFT JOIN verdict v ON v.instance = s.instance AND v.void IS NULL
   CROSS JOIN instance i ON i.key = s.instance
   WHERE s.condition <> 'current' OR v.verdict = 'fail'
+  LIMIT -1 -- or SQLite would work out the kind again for each mention of it
 ),
-wrong AS MATERIALIZED (SELECT * FROM judged WHERE kind IS NOT NULL),
+wrong AS MATERIALIZED (SELECT key, id, host, kind, verdict FROM judged WHERE kind IS NOT NULL),
 -- A fault explains those of the units that depend on it, also through a few that have no check to show it.
 -- One that can't be seen now explains none, or live faults would be folded beneath what hides it.
 -- Only the least cause will be shown, so no other need be passed on.
-direct(key, cause) AS MATERIALIZED (
-  SELECT d.unit, min(wrong.id) FROM wrong CROSS JOIN dependency d ON d.needs = wrong.key
-  WHERE kind = 'failed-apply'
-     OR verdict IS NOT 'unknown' AND (SELECT reachable FROM host WHERE key = wrong.host) IS NOT 0
-  GROUP BY d.unit
-),
-fault(key, cause, hops) AS (
-  SELECT direct.key, cause, direct.key > 0 -- a junction is no hop
-  FROM direct
-  CROSS JOIN instance i ON i.key = direct.key
-  WHERE i.key < 0 OR NOT i.checkable AND i.host IS NOT NULL AND i.key NOT IN (SELECT key FROM wrong)
+fault(key, cause, hops, passes_on) AS (
+  SELECT i.key, cause, i.key > 0, -- a junction is no hop
+         i.key < 0 OR NOT i.checkable AND i.host IS NOT NULL AND i.key NOT IN (SELECT key FROM wrong)
+  FROM (
+    SELECT d.unit, min(wrong.id) AS cause FROM wrong CROSS JOIN dependency d ON d.needs = wrong.key
+    WHERE kind = 'failed-apply'
+       OR verdict IS NOT 'unknown' AND (SELECT reachable FROM host WHERE key = wrong.host) IS NOT 0
+    GROUP BY d.unit)
+  CROSS JOIN instance i ON i.key = unit
   UNION
-  SELECT d.unit, fault.cause, fault.hops FROM fault CROSS JOIN dependency d ON d.needs = fault.key
-  WHERE fault.hops > 0 AND d.unit < 0
-  UNION
-  SELECT d.unit, fault.cause, fault.hops + 1
+  SELECT i.key, cause, hops + (i.key > 0), TRUE
   FROM fault
   CROSS JOIN dependency d ON d.needs = fault.key
   CROSS JOIN instance i ON i.key = d.unit
-  WHERE fault.hops < 3 AND NOT i.checkable AND i.host IS NOT NULL AND d.unit NOT IN (SELECT key FROM wrong)
+  WHERE passes_on AND iif(
+    i.key < 0, hops > 0, hops < 3 AND NOT i.checkable AND i.host IS NOT NULL AND i.key NOT IN (SELECT key FROM wrong))
 ),
 explained AS MATERIALIZED (
-  SELECT key, min(cause) AS cause
-  FROM (
-    SELECT key, cause FROM direct
-    UNION ALL
-    SELECT d.unit, source.cause
-    FROM (SELECT key, min(cause) AS cause FROM fault GROUP BY key) source
-    CROSS JOIN dependency d ON d.needs = source.key)
-  GROUP BY key
+  SELECT coalesce(d.unit, source.key) AS key, min(cause) AS cause
+  FROM (SELECT key, passes_on, min(cause) AS cause FROM fault GROUP BY key, passes_on) source
+  LEFT JOIN dependency d ON d.needs = iif(passes_on, source.key, NULL)
+  GROUP BY 1
 )
 SELECT w.kind, 'unit' AS subject_type, w.id AS subject, w.machine, app.cluster,
-  CASE w.kind WHEN 'failed-apply' THEN w.failed_at WHEN 'owed-run' THEN iif(w.owes, w.owed_at, NULL) ELSE w.since
+  CASE
+    WHEN w.kind IN ('failing', 'drift') THEN w.since
+    ELSE (SELECT iif(w.kind = 'failed-apply', failed_at, iif(owes, owed_at, NULL)) FROM state WHERE instance = w.key)
   END AS since,
   CASE
-    WHEN w.kind = 'failed-apply' THEN w.failure
-    WHEN w.type = 'around' THEN w.machine || ' is still drained: its after has yet to run'
-    WHEN w.kind = 'owed-run' AND w.is_rotated THEN 'a secret that it uses has changed since it ran'
-    WHEN w.kind = 'owed-run' THEN iif(w.owes, 'a trigger has run since it did', 'its triggers have changed since it ran')
-    WHEN w.verdict = 'fail' THEN w.detail
-    ELSE 'when last seen: ' || coalesce(
-      (SELECT detail FROM verdict_span WHERE id = w.id AND verdict = 'fail' ORDER BY rowid DESC), 'it failed')
+    WHEN w.kind IN ('failing', 'drift') THEN iif(w.verdict = 'fail', w.detail, 'when last seen: ' || coalesce(
+      (SELECT detail FROM verdict_span WHERE id = w.id AND verdict = 'fail' ORDER BY rowid DESC), 'it failed'))
+    ELSE (
+      SELECT CASE
+        WHEN w.kind = 'failed-apply' THEN failure
+        WHEN w.type = 'around' THEN w.machine || ' is still drained: its after has yet to run'
+        WHEN recorded_triggers GLOB 'rotated/*' THEN 'a secret that it uses has changed since it ran'
+        WHEN owes THEN 'a trigger has run since it did'
+        ELSE 'its triggers have changed since it ran'
+      END
+      FROM state WHERE instance = w.key)
   END AS detail,
   CASE
     WHEN w.kind = 'failed-apply' OR w.type = 'around' THEN NULL -- it takes someone's hand, whatever else is wrong
-    WHEN NOT h.reachable THEN w.machine
-    WHEN app.app_has_problem AND app.app IS NOT NULL THEN app.app
+    WHEN w.host IN (SELECT key FROM host WHERE NOT reachable) THEN w.machine
+    WHEN app.app IS NOT NULL AND app.app_has_problem THEN app.app
     -- What lies on a disk, such as a file or a package, doesn't change because a dependency did.
     WHEN w.kind = 'drift' AND w.type NOT IN ('task', 'service', 'application', 'http', 'port', 'query') THEN NULL
-    ELSE explained.cause
+    -- The faults are followed only if some unit gets this far.
+    WHEN w.key IN (SELECT unit FROM dependency) THEN (SELECT cause FROM explained WHERE key = w.key)
   END AS caused_by
-FROM wrong w
-LEFT JOIN host h ON h.key = w.host
-LEFT JOIN explained ON explained.key = w.key
+FROM judged w
 LEFT JOIN internal_application_units app ON app.key = w.key
 -- A unit that stands for an app has that app's grace.
-WHERE w.kind = 'failed-apply' OR NOT app.app_has_problem OR app.app IS NULL OR NOT EXISTS (
+WHERE w.kind IS NOT NULL AND (app.app IS NULL OR w.kind = 'failed-apply' OR NOT app.app_has_problem OR NOT EXISTS (
   SELECT 1 FROM internal_graced_applications CROSS JOIN application USING (key)
   WHERE key = app.application
     AND (health IN ('Healthy', 'Suspended') OR coalesce(health, 'Progressing') = 'Progressing' AND health_in_grace)
-    AND (sync = 'Synced' OR sync_in_grace) AND (behind IS NOT 1 OR behind_in_grace));
+    AND (sync = 'Synced' OR sync_in_grace) AND (behind IS NOT 1 OR behind_in_grace)));
 
 CREATE VIEW listeners AS
 SELECT machine, name AS protocol, columns ->> 'address' AS address, CAST(columns ->> 'port' AS INT) AS port,
@@ -1706,7 +1703,7 @@ FROM (
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_applications
 ) p
 -- What begins on a machine while an apply has it drained, or reboots it, is that apply's work.
-WHERE NOT EXISTS (
+WHERE NOT EXISTS (SELECT 1 FROM host WHERE maintenance_until IS NOT NULL) OR NOT EXISTS (
   SELECT 1 FROM host INDEXED BY hosts_in_maintenance
   WHERE name = p.machine AND maintenance_until > (SELECT now FROM internal_clock) AND p.since >= maintenance_since);
 

@@ -18,7 +18,7 @@ func (statusCmd) Help() string {
 }
 
 func (c statusCmd) Run(e *env) error {
-	result, err := e.source.Status(e.ctx, service.StatusOptions{Limit: 5})
+	result, err := e.source.Status(e.ctx, service.StatusOptions{Limit: 5, NoLists: e.Format != "json"})
 	if err != nil {
 		return err
 	}

@@ -1,18 +1,31 @@
 package report
 
-import "github.com/state/state/internal/ledger/problemkind"
+import (
+	"slices"
+
+	"github.com/state/state/internal/ledger/problemkind"
+)
+
+const unknownRoot = -1
 
 // A causeTree leads from each problem, by its index, to the one at the root of its causes.
 type causeTree struct {
 	all       []Problem
-	bySubject map[string][]int
-	roots     map[int]int
+	bySubject map[string][]int // only of the subjects that some problem names as its cause
+	roots     []int
 }
 
 func newCauseTree(all []Problem) *causeTree {
-	t := &causeTree{all: all, bySubject: map[string][]int{}, roots: make(map[int]int, len(all))}
+	t := &causeTree{all: all, bySubject: map[string][]int{}, roots: slices.Repeat([]int{unknownRoot}, len(all))}
+	for _, problem := range all {
+		if problem.CausedBy != nil {
+			t.bySubject[*problem.CausedBy] = nil
+		}
+	}
 	for i, problem := range all {
-		t.bySubject[problem.Subject] = append(t.bySubject[problem.Subject], i)
+		if others, isCause := t.bySubject[problem.Subject]; isCause {
+			t.bySubject[problem.Subject] = append(others, i)
+		}
 	}
 	return t
 }
@@ -20,7 +33,7 @@ func newCauseTree(all []Problem) *causeTree {
 func (t *causeTree) rootOf(i int) int {
 	var way []int
 	for {
-		if root, known := t.roots[i]; known {
+		if root := t.roots[i]; root != unknownRoot {
 			i = root
 			break
 		}

@@ -41,6 +41,9 @@ type Problem struct {
 // IsHeld reports whether it counts for nothing just now.
 func (p Problem) IsHeld() bool { return p.HeldUntil != nil }
 
+// NotHeld is a copy with only those that count.
+func NotHeld(all []Problem) []Problem { return slices.DeleteFunc(slices.Clone(all), Problem.IsHeld) }
+
 // StoreProblem is that the store at a path can't be written.
 func StoreProblem(path, detail string) Problem {
 	return Problem{Kind: problemkind.Store, Subject: path, Detail: &detail, Unseen: true, SubjectType: OfProject}
@@ -55,7 +58,7 @@ func (p Problem) BareDetail() string {
 }
 
 // ReadProblems reads all of them, in no order.
-func ReadProblems(tx *db.Tx) []Problem { return db.All[Problem](tx.Query(`SELECT * FROM problems`)) }
+func ReadProblems(tx *db.Tx) []Problem { return db.All[Problem](tx.Query(problemsSQL(tx))) }
 
 // Problems are what is wrong, as people should see it: the root causes, with the rest folded beneath them.
 // Those that are held are no part of them.

@@ -2,7 +2,6 @@ package report
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
 
 	"github.com/state/state/db"
@@ -22,7 +21,7 @@ type Status struct {
 	Problems  Problems   `json:"problems"`
 	Holds     []Hold     `json:"holds"`
 
-	// All of these but Shipped are derived from the problems.
+	// AddLists derives all of these but Shipped from the problems.
 	Unreachable List `json:"unreachable"`
 	Attention   List `json:"attention"`
 	Behind      List `json:"behind"`
@@ -47,25 +46,17 @@ type Item struct {
 	App int64 `json:"-"` // the application's key, for a link
 }
 
-// ReadStatus reads the status around the problems, with at most that many items in each list.
+// ReadStatus reads the status around the problems, with at most that many of each kind.
 func ReadStatus(tx *db.Tx, all []observers.Observer, problems []Problem, limit int) *Status {
-	holds := readHolds(tx, problems, limit)
-	problems = slices.DeleteFunc(slices.Clone(problems), Problem.IsHeld)
-	apps := readTroubledApps(tx, problems)
 	shipped := readShipped(tx, limit)
 	return &Status{
-		Now:         tx.Now,
-		Project:     db.One[*string](tx.Query(`SELECT name FROM project`)),
-		Counts:      ReadCounts(tx),
-		Observers:   ReadObservers(tx, all),
-		Problems:    foldProblems(problems, limit),
-		Holds:       holds,
-		Unreachable: listUnreachable(tx, problems, limit),
-		Attention:   listAttention(tx, problems, limit),
-		Behind:      listBehind(problems, limit),
-		Unhealthy:   listUnhealthy(problems, apps, limit),
-		FailedSyncs: listFailedSyncs(problems, apps, limit),
-		Shipped:     List{len(shipped), shipped},
+		Now:       tx.Now,
+		Project:   db.One[*string](tx.Query(`SELECT name FROM project`)),
+		Counts:    ReadCounts(tx),
+		Observers: ReadObservers(tx, all),
+		Problems:  foldProblems(NotHeld(problems), limit),
+		Holds:     readHolds(tx, problems, limit),
+		Shipped:   List{len(shipped), shipped},
 	}
 }
 

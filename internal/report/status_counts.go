@@ -91,7 +91,7 @@ const countConditionsSQL = `
 	       count(*) FILTER (WHERE condition = 'ghost')      AS ghost,
 	       count(*) FILTER (WHERE condition = 'applying')   AS applying,
 	       count(*) FILTER (WHERE condition = 'current')    AS "current"
-	FROM internal_shown_state`
+	FROM (SELECT condition FROM internal_shown_state LIMIT -1) -- or each filter would work out the condition again`
 
 func countConditions(tx *db.Tx) map[ledger.Condition]int {
 	type row struct{ Failed, Drifted, Changed, Undeployed, Ghost, Applying, Current int }

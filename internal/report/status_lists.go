@@ -10,7 +10,17 @@ import (
 	"github.com/state/state/internal/machine/resource"
 )
 
-// The rows of problems decide what is in each of the status's lists. The queries here only describe those subjects.
+// AddLists adds the lists that only the JSON has. The problems decide what is in each, and the queries here only
+// describe those subjects.
+func (s *Status) AddLists(tx *db.Tx, problems []Problem, limit int) {
+	problems = NotHeld(problems)
+	apps := readTroubledApps(tx, problems)
+	s.Unreachable = listUnreachable(tx, problems, limit)
+	s.Attention = listAttention(tx, problems, limit)
+	s.Behind = listBehind(problems, limit)
+	s.Unhealthy = listUnhealthy(problems, apps, limit)
+	s.FailedSyncs = listFailedSyncs(problems, apps, limit)
+}
 
 func listUnreachable(tx *db.Tx, problems []Problem, limit int) List {
 	var items []Item
@@ -26,9 +36,9 @@ func listUnreachable(tx *db.Tx, problems []Problem, limit int) List {
 // listAttention has the failed units first, and then the drifted. It leaves out those that have only yet to be
 // checked, and those that are unknown only because their machine is unreachable.
 func listAttention(tx *db.Tx, problems []Problem, limit int) List {
-	listed, unseen, isDown := map[string]Problem{}, map[string]Problem{}, map[string]bool{}
-	for _, p := range problems {
-		switch {
+	listed, unseen, isDown := map[string]*Problem{}, map[string]*Problem{}, map[string]bool{}
+	for i := range problems {
+		switch p := &problems[i]; {
 		case p.SubjectType == OfMachine && p.Kind == problemkind.Unreachable:
 			isDown[p.Subject] = true
 		case p.SubjectType == OfUnit && p.Unseen:
@@ -49,8 +59,9 @@ func listAttention(tx *db.Tx, problems []Problem, limit int) List {
 	const worstFirst = unitListSQL + `
 		WHERE i.id IN (SELECT value FROM json_each(?))
 		ORDER BY s.condition <> 'failed', s.condition <> 'drifted', v.verdict, i.id LIMIT ?`
+	ids := db.JSON(slices.Sorted(maps.Keys(listed))) // SQLite indexes them much faster in order
 	items := []Item{}
-	for unit := range db.Rows[ListedUnit](tx.Query(worstFirst, db.JSON(slices.Collect(maps.Keys(listed))), limit)) {
+	for unit := range db.Rows[ListedUnit](tx.Query(worstFirst, ids, limit)) {
 		id, state := unit.ID.String(), string(unit.Condition)
 		if unit.Verdict == resource.Unknown {
 			state += ", unknown"
@@ -124,7 +135,12 @@ func listFailedSyncs(problems []Problem, apps map[string]troubledApp, limit int)
 
 // ofKind returns the problems of one kind, in order of subject.
 func ofKind(problems []Problem, kind problemkind.Kind) []Problem {
-	found := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return p.Kind != kind })
+	var found []Problem
+	for _, p := range problems {
+		if p.Kind == kind {
+			found = append(found, p)
+		}
+	}
 	SortProblems(found)
 	return found
 }

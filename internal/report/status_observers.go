@@ -111,8 +111,8 @@ func readObserver(tx *db.Tx, traits observers.Traits, subject string) Observer {
 }
 
 func anyIsUnseen(tx *db.Tx, traits observers.Traits, subject string) bool {
-	const query = `
-		SELECT 1 FROM problems
+	query := `
+		SELECT 1 FROM (` + problemsSQL(tx) + `)
 		WHERE unseen AND held_until IS NULL
 		  AND iif(?, cluster = ?, machine IS NOT NULL) AND (subject_type = 'facts') = (? = 'facts')`
 	return tx.Query(query, traits.BySubject, subject, traits.Kind).Exists()

@@ -19,7 +19,10 @@ func statusOf(t *testing.T, p *fixture.Project, limit int) *report.Status {
 	t.Helper()
 	all := []observers.Observer{host.Observer{}, cd.Observer{}}
 	status, err := db.Get(t.Context(), p.Store, func(tx *db.Tx) *report.Status {
-		return report.ReadStatus(tx, all, report.ReadProblems(tx), limit)
+		problems := report.ReadProblems(tx)
+		status := report.ReadStatus(tx, all, problems, limit)
+		status.AddLists(tx, problems, limit)
+		return status
 	})
 	testbed.Must(t, err)
 	return status

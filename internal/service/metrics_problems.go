@@ -13,7 +13,7 @@ import (
 const maxProblemSeries = 1000
 
 func problemGauges(tx *db.Tx, all []report.Problem) []observers.Gauge {
-	counting := slices.DeleteFunc(slices.Clone(all), report.Problem.IsHeld)
+	counting := report.NotHeld(all)
 	report.SortProblems(counting)
 	counts := map[problemkind.Kind]int64{}
 	for _, p := range counting {

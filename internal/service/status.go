@@ -12,7 +12,8 @@ import (
 
 // StatusOptions say how much of the status to read.
 type StatusOptions struct {
-	Limit int // items in each list
+	Limit   int  // items in each list
+	NoLists bool // leave out those that only the JSON has
 }
 
 // A StatusResult is one screen's worth of the store.
@@ -33,7 +34,7 @@ func (s *Service) Status(ctx context.Context, options StatusOptions) (StatusResu
 			return StatusResult{}, err
 		}
 	}
-	return db.Get(ctx, s.store, func(tx *db.Tx) StatusResult { return StatusResult{s.readStatus(tx, options.Limit)} })
+	return db.Get(ctx, s.store, func(tx *db.Tx) StatusResult { return StatusResult{s.readStatus(tx, options)} })
 }
 
 func (s *Service) isAsStored() bool {
@@ -58,8 +59,13 @@ func (s *Service) ManifestError() *string {
 	return nil
 }
 
-func (s *Service) readStatus(tx *db.Tx, limit int) *report.Status {
-	return report.ReadStatus(tx, s.observers, s.readProblems(tx), limit)
+func (s *Service) readStatus(tx *db.Tx, options StatusOptions) *report.Status {
+	problems := s.readProblems(tx)
+	status := report.ReadStatus(tx, s.observers, problems, options.Limit)
+	if !options.NoLists {
+		status.AddLists(tx, problems, options.Limit)
+	}
+	return status
 }
 
 func (s *Service) readProblems(tx *db.Tx) []report.Problem {

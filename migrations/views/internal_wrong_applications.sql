@@ -16,44 +16,44 @@ WITH app AS MATERIALIZED (
   CROSS JOIN internal_rollouts s ON s.key = g.key
   WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
      OR s.sync_has_failed
-)
+),
+kinds(kind) AS (VALUES ('unhealthy'), ('stuck'), ('failed-sync'), ('app-error'), ('behind'), ('out-of-sync'))
 
--- unhealthy: its health is bad, or CD has given it none in all its grace.
--- stuck: it has been Progressing for longer than that.
-SELECT iif(health = 'Progressing', 'stuck', 'unhealthy') AS kind, 'application' AS subject_type, subject,
-       NULL AS machine, cluster, health_since AS since,
-       coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') || coalesce(
-         (SELECT iif(instr(health_message, value ->> 'name'), '', '; ' || (value ->> 'kind') || '/' || (value ->> 'name'))
-          FROM json_each(unwell_resources) WHERE value ->> 'health' = health),
-         iif(hides_health, '; CD names its resources only with controller.resource.health.persist', '')) AS detail,
-       caused_by
+-- Each app is tried against each kind. In a UNION, SQLite would compile app again for each of them.
+SELECT kind, 'application' AS subject_type, subject, NULL AS machine, cluster,
+  CASE kind
+    WHEN 'failed-sync' THEN failed_at WHEN 'app-error' THEN NULL WHEN 'behind' THEN behind_since
+    WHEN 'out-of-sync' THEN sync_since ELSE health_since
+  END AS since,
+  CASE kind
+    WHEN 'failed-sync' THEN sync_failure
+    WHEN 'app-error' THEN condition_type || coalesce(': ' || condition_message, '')
+    WHEN 'behind' THEN 'at ' || iif(length(live) = 40, substr(live, 1, 8), live) || iif(
+      live = wanted, ', with a change of its spec that is not synced',
+      ', want ' || iif(length(wanted) = 40, substr(wanted, 1, 8), wanted))
+    WHEN 'out-of-sync' THEN coalesce(sync, 'no sync status') || coalesce(': ' || message, '') || coalesce(
+      (SELECT '; ' || (value ->> 'kind') || '/' || (value ->> 'name') || iif(value ->> 'requires_pruning', ' awaits a prune', '')
+       FROM json_each(unwell_resources) WHERE value ->> 'sync' <> 'Synced'), '')
+    ELSE coalesce(health, 'no health') || coalesce(': ' || coalesce(health_message, message), '') || coalesce(
+      (SELECT iif(instr(health_message, value ->> 'name'), '', '; ' || (value ->> 'kind') || '/' || (value ->> 'name'))
+       FROM json_each(unwell_resources) WHERE value ->> 'health' = health),
+      iif(hides_health, '; CD names its resources only with controller.resource.health.persist', ''))
+  END AS detail,
+  caused_by
 FROM app
-WHERE iif(coalesce(health, 'Progressing') = 'Progressing', NOT health_in_grace, health NOT IN ('Healthy', 'Suspended'))
-
-UNION ALL -- failed-sync: its last real sync failed, or has failed and is being tried again.
-SELECT 'failed-sync', 'application', subject, NULL, cluster, failed_at, sync_failure, caused_by
-FROM app
-WHERE sync_failure IS NOT NULL
-
-UNION ALL -- app-error: CD has put an error on it, other than the one that repeats a failed sync.
-SELECT 'app-error', 'application', subject, NULL, cluster, NULL,
-       condition_type || coalesce(': ' || condition_message, ''), caused_by
-FROM app
-WHERE condition_type <> 'SyncError' OR condition_type IS NOT NULL AND sync_failure IS NULL
-
-UNION ALL -- behind: what runs isn't the revision that it should run, and its grace is over.
-SELECT 'behind', 'application', subject, NULL, cluster, behind_since,
-       'at ' || iif(length(live) = 40, substr(live, 1, 8), live) || iif(
-         live = wanted, ', with a change of its spec that is not synced',
-         ', want ' || iif(length(wanted) = 40, substr(wanted, 1, 8), wanted)), caused_by
-FROM app
-WHERE behind AND NOT behind_in_grace
-
-UNION ALL -- out-of-sync: it isn't Synced, its grace is over, and none of those is why.
-SELECT 'out-of-sync', 'application', subject, NULL, cluster, sync_since,
-       coalesce(sync, 'no sync status') || coalesce(': ' || message, '') || coalesce(
-         (SELECT '; ' || (value ->> 'kind') || '/' || (value ->> 'name') || iif(value ->> 'requires_pruning', ' awaits a prune', '')
-          FROM json_each(unwell_resources) WHERE value ->> 'sync' <> 'Synced'), ''), caused_by
-FROM app
-WHERE sync IS NOT 'Synced' AND NOT sync_in_grace
-  AND (behind IS NOT 1 OR behind_in_grace) AND sync_failure IS NULL AND condition_type IS NULL
+CROSS JOIN kinds
+WHERE CASE kind
+  -- Its health is bad, or CD has given it none in all its grace.
+  WHEN 'unhealthy' THEN iif(health IS NULL, NOT health_in_grace, health NOT IN ('Healthy', 'Suspended', 'Progressing'))
+  -- It has been Progressing for longer than that.
+  WHEN 'stuck' THEN health = 'Progressing' AND NOT health_in_grace
+  -- Its last real sync failed, or has failed and is being tried again.
+  WHEN 'failed-sync' THEN sync_failure IS NOT NULL
+  -- CD has put an error on it, other than the one that repeats a failed sync.
+  WHEN 'app-error' THEN condition_type <> 'SyncError' OR condition_type IS NOT NULL AND sync_failure IS NULL
+  -- What runs isn't the revision that it should run, and its grace is over.
+  WHEN 'behind' THEN behind AND NOT behind_in_grace
+  -- It isn't Synced, its grace is over, and none of those is why.
+  WHEN 'out-of-sync' THEN sync IS NOT 'Synced' AND NOT sync_in_grace
+    AND (behind IS NOT 1 OR behind_in_grace) AND sync_failure IS NULL AND condition_type IS NULL
+END

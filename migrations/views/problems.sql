@@ -35,6 +35,6 @@ FROM (
   SELECT kind, subject, machine, cluster, since, detail, caused_by, 0, subject_type FROM internal_wrong_applications
 ) p
 -- What begins on a machine while an apply has it drained, or reboots it, is that apply's work.
-WHERE NOT EXISTS (
+WHERE NOT EXISTS (SELECT 1 FROM host WHERE maintenance_until IS NOT NULL) OR NOT EXISTS (
   SELECT 1 FROM host INDEXED BY hosts_in_maintenance
   WHERE name = p.machine AND maintenance_until > (SELECT now FROM internal_clock) AND p.since >= maintenance_since)

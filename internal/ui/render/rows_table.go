@@ -27,9 +27,10 @@ type tableRows struct {
 	header    []cell
 	held      [][]cell
 	heldBytes int
-	widths    []int // nil until they are fixed
-	subjects  []int // the columns that say what a row is about
-	shown     []int // the columns that fit
+	widths    []int  // nil until they are fixed
+	subjects  []int  // the columns that say what a row is about
+	shown     []int  // the columns that fit
+	streamed  []cell // reused for each row after the widths are fixed
 }
 
 func (t *tableRows) Columns(names []string) error {
@@ -65,7 +66,10 @@ func subjectColumns(names []string) (columns []int) {
 }
 
 func (t *tableRows) Row(values []reader.Value) error {
-	row := make([]cell, len(values))
+	row := t.streamed
+	if row == nil {
+		row = make([]cell, len(values))
+	}
 	for i, v := range values {
 		row[i] = cell{text: Shown(v), number: isNumber(v), null: v.Kind == reader.Null}
 		row[i].whole = row[i].number || isTime(row[i].text) || slices.Contains(t.subjects, i)
@@ -91,6 +95,7 @@ func (t *tableRows) End() error {
 		return nil
 	}
 	t.size()
+	t.streamed = make([]cell, len(t.header))
 	rule := make([]cell, len(t.widths))
 	for i, width := range t.widths {
 		rule[i].text = strings.Repeat("-", width)
@@ -179,6 +184,7 @@ func (t *tableRows) columnsThatFit() (shown []int) {
 // write leaves out the columns that don't fit, with a mark.
 func (t *tableRows) write(row []cell, lineColor color) error {
 	var line strings.Builder
+	line.Grow(t.totalWidth())
 	for n, i := range t.shown {
 		isLast := n == len(row)-1
 		line.WriteString(t.fit(row[i], t.widths[i], isLast))
