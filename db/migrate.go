@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/database"
 
 	"github.com/state/state/db/internal/storefile"
 	"github.com/state/state/migrations"
@@ -65,7 +66,7 @@ func (s *Store) migrate(ctx context.Context, schema fs.FS) error {
 	if err != nil {
 		return fmt.Errorf("backing up before a migration: %w", err)
 	}
-	err = s.runMigrations(ctx, schema, h.Version == 0)
+	err = s.runMigrations(ctx, schema)
 	switch {
 	case backup == "":
 		return err
@@ -102,24 +103,18 @@ func (s *Store) backUpOnce(ctx context.Context, version, format int) (string, er
 	return s.backupOf(version), os.WriteFile(s.migrationMarker(), fmt.Append(nil, version, format), 0o600)
 }
 
-func (s *Store) runMigrations(ctx context.Context, schema fs.FS, isNew bool) error {
+func (s *Store) runMigrations(ctx context.Context, schema fs.FS) error {
 	claim := fmt.Sprintf("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA application_id = %d; PRAGMA journal_mode = WAL",
 		storefile.ApplicationID)
 	if _, err := s.pool.ExecContext(ctx, claim); err != nil {
 		return err
 	}
+	if err := s.Write(ctx, createIfEmpty); err != nil {
+		return err
+	}
 	provider, err := goose.NewProvider(goose.DialectSQLite3, s.pool, schema)
 	if err != nil {
 		return err
-	}
-	// A new store has no use for the views that the first migrations make, and each ALTER TABLE would compile them.
-	if isNew {
-		if _, err := provider.UpTo(ctx, lastFormatWithViews); err != nil {
-			return err
-		}
-		if err := s.Write(ctx, dropViews); err != nil {
-			return err
-		}
 	}
 	if _, err := provider.Up(ctx); err != nil {
 		return err
@@ -130,8 +125,23 @@ func (s *Store) runMigrations(ctx context.Context, schema fs.FS, isNew bool) err
 	return s.emptyLog(ctx) // until then the file still has what a migration has erased
 }
 
-// lastFormatWithViews is the last whose migration makes views itself.
-const lastFormatWithViews = 10
+// createIfEmpty makes today's tables at once, and notes each migration as done.
+func createIfEmpty(tx *Tx) error {
+	if tx.Query(`SELECT 1 FROM sqlite_schema WHERE name = ?`, goose.DefaultTablename).Exists() {
+		return nil
+	}
+	versions, err := database.NewStore(database.DialectSQLite3, goose.DefaultTablename)
+	if err != nil {
+		return err
+	}
+	ctx := context.Background() // a transaction finishes what it has begun
+	tx.Exec(migrations.NewStoreSQL())
+	tx.Fail(versions.CreateVersionTable(ctx, tx.tx))
+	for version := range int64(Format() + 1) {
+		tx.Fail(versions.Insert(ctx, tx.tx, database.InsertRequest{Version: version}))
+	}
+	return nil
+}
 
 // dropViews leaves alone any view that a user has added.
 func dropViews(tx *Tx) error {

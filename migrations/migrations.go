@@ -1,4 +1,4 @@
-// Package migrations holds the store's schema. schema.sql, which a test generates, shows the whole.
+// Package migrations holds the store's schema. schema.sql, which a test generates from the migrations, has the whole.
 //
 // Tables change through goose migrations, and a released one is never edited. Each view is one file, and is made again
 // whenever a store has other views than these. So a migration must not read a view.
@@ -16,6 +16,17 @@ import (
 //
 //go:embed 0*.sql
 var Files embed.FS
+
+//go:embed schema.sql
+var schemaSQL string
+
+// NewStoreSQL leaves what all the migrations would leave in an empty file, in a tenth of their time. It makes no views.
+func NewStoreSQL() string {
+	tables, _, _ := strings.Cut(schemaSQL, "\nCREATE VIEW ")
+	return tables + `
+		INSERT INTO project (key, store_id, settings_key)
+		VALUES (1, lower(hex(randomblob(16))), lower(hex(randomblob(32))))`
+}
 
 //go:embed views
 var viewFiles embed.FS

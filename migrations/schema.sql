@@ -1,4 +1,4 @@
--- The whole schema, as a new store has it. Edit a view in views/, and a table in a new migration.
+-- The whole schema. A new store's tables are made from this file. Edit a view in views/, and a table in a new migration.
 -- Then write this file again with: UPDATE_GOLDEN=1 go test ./migrations
 
 CREATE TABLE advisory (
@@ -108,9 +108,9 @@ CREATE TABLE application_span (
   CONSTRAINT closed_has_end CHECK ((last_seen IS NULL) = (ended_at IS NULL))
 ) STRICT;
 
-CREATE INDEX application_span_by_end ON application_span (ended_at);
-
 CREATE INDEX application_span_by_field ON application_span (application, field, ended_at);
+
+CREATE INDEX application_span_by_end ON application_span (ended_at);
 
 CREATE TABLE build (
   key      INTEGER PRIMARY KEY,
@@ -151,10 +151,10 @@ CREATE TABLE change (
   cluster    TEXT
 ) STRICT;
 
+CREATE INDEX change_by_time ON change (not_after);
+
 CREATE INDEX change_by_machine ON change (machine, not_after)
 WHERE machine IS NOT NULL AND kind NOT IN ('manifest', 'adoption');
-
-CREATE INDEX change_by_time ON change (not_after);
 
 CREATE INDEX long_changes ON change (not_after) WHERE julianday(not_after) - julianday(not_before) > 1;
 
@@ -443,23 +443,23 @@ CREATE TABLE instance (
   CONSTRAINT one_instance_per_id UNIQUE (id, is_unit)
 ) STRICT;
 
-CREATE INDEX application_units ON instance (key) WHERE type = 'application';
-
-CREATE INDEX around_units ON instance (key) WHERE type = 'around';
-
-CREATE INDEX instance_by_family ON instance (family) WHERE family IS NOT NULL;
-
-CREATE INDEX instance_by_host ON instance (host);
+CREATE INDEX instance_by_parent ON instance (parent);
 
 CREATE INDEX instance_by_machine ON instance (machine, id);
 
-CREATE INDEX instance_by_parent ON instance (parent);
+CREATE INDEX instance_by_host ON instance (host);
+
+CREATE INDEX instance_by_family ON instance (family) WHERE family IS NOT NULL;
+
+CREATE INDEX application_units ON instance (key) WHERE type = 'application';
+
+CREATE INDEX query_units ON instance (key) WHERE type = 'query';
 
 CREATE INDEX leftovers ON instance (key) WHERE leftover;
 
 CREATE INDEX manual_instances ON instance (key) WHERE manual;
 
-CREATE INDEX query_units ON instance (key) WHERE type = 'query';
+CREATE INDEX around_units ON instance (key) WHERE type = 'around';
 
 CREATE TABLE journal_mark (
   machine TEXT NOT NULL,
@@ -534,9 +534,9 @@ CREATE TABLE problem_span (
   ended_at     TEXT
 ) STRICT;
 
-CREATE INDEX problem_span_by_end ON problem_span (ended_at);
-
 CREATE INDEX problem_span_by_subject ON problem_span (subject, kind, ended_at);
+
+CREATE INDEX problem_span_by_end ON problem_span (ended_at);
 
 CREATE TABLE project (
   key       INTEGER PRIMARY KEY CONSTRAINT one_project CHECK (key = 1),
@@ -586,9 +586,9 @@ CREATE TABLE running_kernel (
   until   INTEGER
 ) STRICT;
 
-CREATE INDEX running_kernel_by_item ON running_kernel (item);
-
 CREATE INDEX running_kernel_by_machine ON running_kernel (machine);
+
+CREATE INDEX running_kernel_by_item ON running_kernel (item);
 
 CREATE TABLE shipment (
   application INTEGER NOT NULL REFERENCES application,
@@ -638,9 +638,9 @@ CREATE TABLE state (
   CONSTRAINT observed_is_not_applied CHECK (origin <> 'observed' OR applied_at IS NULL)
 ) STRICT;
 
-CREATE INDEX doubts ON state (instance) WHERE recheck_since_run IS NOT NULL;
-
 CREATE INDEX failures ON state (instance) WHERE failure IS NOT NULL;
+
+CREATE INDEX doubts ON state (instance) WHERE recheck_since_run IS NOT NULL;
 
 CREATE INDEX rollouts ON state (wanted_spec) WHERE rollout IS NOT NULL;
 
@@ -660,9 +660,9 @@ CREATE TABLE step (
   output      TEXT
 ) STRICT;
 
-CREATE INDEX step_by_id ON step (id);
-
 CREATE INDEX step_by_run ON step (run);
+
+CREATE INDEX step_by_id ON step (id);
 
 CREATE TABLE stray (
   host     INTEGER NOT NULL REFERENCES host ON DELETE CASCADE,
@@ -731,9 +731,9 @@ CREATE TABLE verdict_span (
   ended_at     TEXT NOT NULL
 , diff TEXT) STRICT;
 
-CREATE INDEX verdict_span_by_end ON verdict_span (ended_at);
-
 CREATE INDEX verdict_span_by_id ON verdict_span (id);
+
+CREATE INDEX verdict_span_by_end ON verdict_span (ended_at);
 
 CREATE TABLE watch_cursor (
   cluster          TEXT NOT NULL REFERENCES cluster ON DELETE CASCADE,
@@ -1492,11 +1492,11 @@ WITH app AS MATERIALIZED (
               WHEN s.phase = 'Running' THEN 'retrying' || coalesce(': ' || s.cause, '')
               ELSE s.phase || coalesce(': ' || s.failed_resource, '') || coalesce(': ' || coalesce(s.cause, s.message), '')
          END || iif(a.mixed, '; it left resources of two revisions', '') AS sync_failure
-  FROM internal_graced_applications g
-  CROSS JOIN application a ON a.key = g.key
-  CROSS JOIN internal_rollouts s ON s.key = g.key
-  WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
-     OR s.sync_has_failed
+  FROM application a
+  CROSS JOIN internal_rollouts s ON s.key = a.key
+  CROSS JOIN internal_graced_applications g ON g.key = a.key
+  WHERE a.gone_at IS NULL AND (
+    a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL OR s.sync_has_failed)
 ),
 kinds(kind) AS (VALUES ('unhealthy'), ('stuck'), ('failed-sync'), ('app-error'), ('behind'), ('out-of-sync'))
 

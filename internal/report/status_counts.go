@@ -97,8 +97,9 @@ func countConditions(tx *db.Tx) map[ledger.Condition]int {
 	type row struct{ Failed, Drifted, Changed, Undeployed, Ghost, Applying, Current int }
 	units := db.One[row](tx.Query(countConditionsSQL))
 	unseen := db.One[int](tx.Query(`
-		SELECT count(*) FROM internal_unit_gaps
-		WHERE gap IS NOT NULL AND (SELECT condition FROM internal_shown_state WHERE instance = key) = 'current'`))
+		SELECT count(*) FROM state CROSS JOIN internal_unit_gaps ON key = instance
+		WHERE condition = 'current' AND gap IS NOT NULL
+		  AND (SELECT condition FROM internal_shown_state WHERE instance = key) = 'current'`))
 	return map[ledger.Condition]int{
 		ledger.Failed:     units.Failed,
 		ledger.Drifted:    units.Drifted,

@@ -11,11 +11,11 @@ WITH app AS MATERIALIZED (
               WHEN s.phase = 'Running' THEN 'retrying' || coalesce(': ' || s.cause, '')
               ELSE s.phase || coalesce(': ' || s.failed_resource, '') || coalesce(': ' || coalesce(s.cause, s.message), '')
          END || iif(a.mixed, '; it left resources of two revisions', '') AS sync_failure
-  FROM internal_graced_applications g
-  CROSS JOIN application a ON a.key = g.key
-  CROSS JOIN internal_rollouts s ON s.key = g.key
-  WHERE a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL
-     OR s.sync_has_failed
+  FROM application a
+  CROSS JOIN internal_rollouts s ON s.key = a.key
+  CROSS JOIN internal_graced_applications g ON g.key = a.key
+  WHERE a.gone_at IS NULL AND (
+    a.health IS NOT 'Healthy' OR a.sync IS NOT 'Synced' OR a.behind OR a.condition_type IS NOT NULL OR s.sync_has_failed)
 ),
 kinds(kind) AS (VALUES ('unhealthy'), ('stuck'), ('failed-sync'), ('app-error'), ('behind'), ('out-of-sync'))
 
