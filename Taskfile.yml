@@ -34,13 +34,14 @@ tasks:
       - go vet ./...
 
   soak:
-    desc: Run the seeded tests with 25 times the seeds, and the fuzzers for a minute each
+    desc: Run the seeded tests with 25 times the seeds, the fuzzers for a minute each, and half an hour of serve
     cmds:
       - STATE_SOAK=25 go test -count=1 -timeout 2h -run 'Properties|Random|Simultaneous|Together' ./planner ./cmd/state
       - STATE_SOAK=50 go test -count=1 -timeout 2h -run Random ./internal/manifest/jinja
       - go test ./internal/manifest/jinja -run '^$' -fuzz FuzzTemplates -fuzztime 1m
       - go test ./internal/manifest -run '^$' -fuzz FuzzTemplates -fuzztime 1m
       - go test ./internal/machine/transport -run '^$' -fuzz FuzzFrames -fuzztime 1m
+      - STATE_SOAK_LENGTH=30m go test -count=1 -timeout 1h -v ./bench/soak
 
   bench:
     desc: Time whole processes beside their peers, as in `task bench` or `task bench -- Plan`
