@@ -90,7 +90,7 @@ func (t *execution) require(ctx context.Context, u *ledger.Unit) error {
 	}
 	check := t.within(u, ledger.Check)
 	check.changedAt = cmp.Or(t.changedAt, time.Now())
-	if isHeld, err := check.passOverIfHeld(ctx); err != nil || isHeld {
+	if isHeld, err := db.Get(ctx, t.store, check.passOverIfHeld); err != nil || isHeld {
 		return err
 	}
 	judgement := check.checkUntilSettled(ctx, check.changedAt)
@@ -124,18 +124,12 @@ func (t *execution) runAround(ctx context.Context, a *around) error {
 		command = before
 		a.isOwed = true
 	}
-	step, entries, err := t.begin(ctx)
-	if err != nil {
-		return err
-	}
-	if err := t.announce(ctx, entries); err != nil {
-		return t.finish(ctx, step, ledger.Ending{Detail: "nothing was run: " + err.Error()})
-	}
-	ending := ledger.Ending{OK: true}
-	for i := 0; i < len(connections) && ending.OK && command.Script != ""; i++ {
-		ending = t.runOn(ctx, connections[i], a.runOn[i], command)
-	}
-	return t.finish(ctx, step, ending)
+	return group{t}.carryOut(ctx, func() {
+		t.ending = ledger.Ending{OK: true}
+		for i := 0; i < len(connections) && t.ending.OK && command.Script != ""; i++ {
+			t.ending = t.runOn(ctx, connections[i], a.runOn[i], command)
+		}
+	})
 }
 
 // connectTo takes the machines in order of name. Each runs one around at a time, since two may edit one list there.

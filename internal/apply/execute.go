@@ -9,7 +9,6 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
-	"github.com/state/state/internal/machine/journal"
 	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/machine/transport"
 )
@@ -41,53 +40,89 @@ func (t *execution) execute(ctx context.Context, spec resource.Spec, jobs []job)
 	return t.perform(ctx, spec, func() ledger.Ending { return t.runGuarded(ctx, spec, jobs) })
 }
 
-// perform changes the host between two transactions: that the step began, and how it ended.
+// perform changes the host for one step.
 func (t *execution) perform(ctx context.Context, spec resource.Spec, change func() ledger.Ending) error {
 	if !t.ready(ctx, spec) || !t.enterJournal(ctx) {
 		return t.storeContact(ctx)
 	}
-	if isDrained, err := t.drain(ctx); err != nil || !isDrained {
+	cleared, err := group{t}.clearTheWay(ctx)
+	if err != nil || len(cleared) == 0 {
 		return err
 	}
-	if !t.announceDebts(ctx) {
-		return t.storeContact(ctx)
+	return cleared.carryOut(ctx, func() {
+		t.lane.wasPatched = t.lane.wasPatched || spec.Upgrades() || spec.Reboots()
+		t.ending = change()
+		if t.ending.OK && t.action() != ledger.Destroy && spec.Checkable() {
+			t.weighSecondCheck(ctx, t.checkUntilSettled(ctx, t.changedAt))
+		}
+	})
+}
+
+// clearTheWay returns the steps that may begin, once their machine is drained and others know what they will owe.
+func (g group) clearTheWay(ctx context.Context) (group, error) {
+	var drained group
+	for _, t := range g {
+		isDrained, err := t.drain(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if isDrained {
+			drained = append(drained, t)
+		}
 	}
-	step, entries, err := t.begin(ctx)
+	if len(drained) == 0 {
+		return nil, nil
+	}
+	cleared, err := drained.announceDebts(ctx)
+	if err == nil && len(cleared) == 0 {
+		err = g[0].storeContact(ctx)
+	}
+	return cleared, err
+}
+
+// carryOut changes the host between two transactions: that the steps began, and how they ended.
+// change sets each step's ending.
+func (g group) carryOut(ctx context.Context, change func()) error {
+	announcement, err := g.begin(ctx)
 	if err != nil {
 		return err
 	}
-	if err := t.announce(ctx, entries); err != nil {
-		return t.finish(ctx, step, ledger.Ending{NeverRan: true, Detail: "nothing was run: " + err.Error()})
+	if err := g.announce(ctx, announcement); err != nil {
+		for _, t := range g {
+			t.ending = ledger.Ending{NeverRan: true, Detail: "nothing was run: " + err.Error()}
+		}
+		return g.finish(ctx)
 	}
-	t.lane.wasPatched = t.lane.wasPatched || spec.Upgrades() || spec.Reboots()
-	ending := change()
-	if ending.OK && t.action() != ledger.Destroy && spec.Checkable() {
-		ending.OK = false
-		t.checkAgain(ctx, &ending)
+	change()
+	for _, t := range g {
+		t.ending.Detail = t.wholeDetail()
 	}
-	// The remarks come first, since they may name a file and a long detail is cut.
-	details := append(slices.Clone(ending.Notes.Remarks), ending.Detail, t.drop.UnsureDetail())
+	return g.finish(ctx)
+}
+
+// wholeDetail has the remarks first, since they may name a file and a long detail is cut.
+func (t *execution) wholeDetail() string {
+	details := append(slices.Clone(t.ending.Notes.Remarks), t.ending.Detail, t.drop.UnsureDetail())
 	if t.action() == ledger.Destroy {
 		details = append(details, t.removal.Detail())
 	}
-	ending.Detail = strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; ")
-	return t.finish(ctx, step, ending)
+	return strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; ")
 }
 
-func (t *execution) checkAgain(ctx context.Context, ending *ledger.Ending) {
-	judgement := t.checkUntilSettled(ctx, t.changedAt)
+func (t *execution) weighSecondCheck(ctx context.Context, judgement resource.Judgement) {
+	ending := &t.ending
 	if ctx.Err() != nil {
+		ending.OK = false
 		ending.Detail = "interrupted after it ran, before it could be checked"
 		return
 	}
 	ending.Check = judgement
 	switch judgement.Verdict {
 	case resource.Pass:
-		ending.OK = true
 	case resource.Fail:
+		ending.OK = false
 		ending.Detail = resource.StillFails(ending.Output, judgement)
 	case resource.Unknown:
-		ending.OK = true
 		ending.Detail = "it ran, and could not be checked: " + judgement.Detail
 		t.warning = ending.Detail
 	}
@@ -100,60 +135,87 @@ func (t *execution) storeContact(ctx context.Context) error {
 	})
 }
 
-func (t *execution) begin(ctx context.Context) (step *ledger.Step, entries []journal.Entry, err error) {
-	err = t.store.Write(ctx, func(tx *db.Tx) error {
-		step = ledger.BeginStep(tx, t.run, t.now, t.action())
-		step.MarkRunning(tx, t.timeout()+time.Minute)
-		if t.boot != "" {
-			ledger.NoteBoot(tx, t.now.Key, t.boot)
+// begin returns what the journal is to be told before the steps run.
+func (g group) begin(ctx context.Context) (a announcement, err error) {
+	err = g[0].store.Write(ctx, func(tx *db.Tx) error {
+		var steps []*ledger.Step
+		for _, t := range g {
+			t.storeBeginning(tx)
+			steps = append(steps, t.begun)
 		}
-		if t.boot != "" || t.lane.isDrained() {
-			t.unit.Host.BeginMaintenance(tx, t.timeout()+maintenanceMargin)
-		}
-		entries = t.ownEntries(tx, append(t.debtors.here, t.unit.ID)...)
-		if watchers := t.stage.watchers; watchers != nil {
-			ledger.RequireRecheck(tx, t.run, watchers.takeAbove(t.unit.Key))
-		}
+		a = g.readAnnouncement(tx, ledger.Trigger(tx, steps, g[0].lane.announced))
 		return nil
 	})
-	return step, entries, err
+	return a, err
+}
+
+func (t *execution) storeBeginning(tx *db.Tx) {
+	t.begun = ledger.BeginStep(tx, t.run, t.now, t.action())
+	t.begun.MarkRunning(tx, t.timeout()+time.Minute)
+	if t.boot != "" {
+		ledger.NoteBoot(tx, t.now.Key, t.boot)
+	}
+	if t.boot != "" || t.lane.isDrained() {
+		t.unit.Host.BeginMaintenance(tx, t.timeout()+maintenanceMargin)
+	}
+	if watchers := t.stage.watchers; watchers != nil {
+		ledger.RequireRecheck(tx, t.run, watchers.takeAbove(t.unit.Key))
+	}
 }
 
 // finish waits for the store however long another holds it, even once we are told to stop. A step whose end isn't
 // stored counts as cut off, and would be run again.
-func (t *execution) finish(ctx context.Context, step *ledger.Step, ending ledger.Ending) error {
+func (g group) finish(ctx context.Context) error {
 	for {
-		err := t.store.Write(ctx, func(tx *db.Tx) error {
-			t.record(tx, step, ending)
-			return nil
-		})
-		if err == nil {
-			t.appendEnd(ctx)
-		}
+		err := g.storeEndings(ctx, func(*db.Tx) {})
 		if !db.IsBusy(err) {
 			return err
 		}
-		t.notices <- t.step.ID.String() + " has ended, and waits to be stored: another process holds the store"
+		g[0].notices <- g[0].step.ID.String() + " has ended, and waits to be stored: another process holds the store"
 	}
+}
+
+// finish is for a step that has begun alone.
+func (t *execution) finish(ctx context.Context, ending ledger.Ending) error {
+	t.ending = ending
+	return group{t}.finish(ctx)
 }
 
 // conclude stores a step that has nothing to run, in one transaction.
 func (t *execution) conclude(ctx context.Context, action ledger.Action, ending ledger.Ending) error {
 	t.result.Action = action
-	err := t.store.Write(ctx, func(tx *db.Tx) error {
-		t.record(tx, ledger.BeginStep(tx, t.run, t.now, action), ending)
+	t.ending = ending
+	return group{t}.storeEndings(ctx, func(tx *db.Tx) {
+		t.begun = ledger.BeginStep(tx, t.run, t.now, action)
+		ledger.Trigger(tx, []*ledger.Step{t.begun}, nil)
+	})
+}
+
+// storeEndings runs first in the same transaction, and then tells the journal.
+func (g group) storeEndings(ctx context.Context, first func(*db.Tx)) error {
+	leader := g[0]
+	err := leader.store.Write(ctx, func(tx *db.Tx) error {
+		first(tx)
+		for _, t := range g {
+			t.record(tx)
+		}
+		// We held no lock on those machines meanwhile, so another store may have paid the debts too early.
+		ledger.Owe(tx, leader.debtorsElsewhere)
+		if leader.lane.isMachine() && leader.result.Action != ledger.Forget {
+			ledger.StoreContact(tx, leader.run, leader.unit.Host, leader.lane.host)
+		}
 		return nil
 	})
 	if err == nil {
-		t.appendEnd(ctx)
+		g.appendEnds(ctx)
 	}
 	return err
 }
 
-func (t *execution) record(tx *db.Tx, step *ledger.Step, ending ledger.Ending) {
+func (t *execution) record(tx *db.Tx) {
+	ending := t.ending
 	ending.Detail = t.oneLine(ending.Detail)
-	step.Finish(tx, ending)
-	t.renewDebts(tx)
+	t.begun.Finish(tx, ending)
 	if ending.OK {
 		t.removal.Transfer(tx)
 		t.drop.Transfer(tx)
@@ -167,8 +229,5 @@ func (t *execution) record(tx *db.Tx, step *ledger.Step, ending ledger.Ending) {
 	}
 	if ending.Output != "" {
 		t.result.Output = &ending.Output
-	}
-	if t.lane.isMachine() && t.result.Action != ledger.Forget {
-		ledger.StoreContact(tx, t.run, t.unit.Host, t.lane.host)
 	}
 }

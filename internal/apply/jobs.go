@@ -42,10 +42,14 @@ func (t *execution) withDrops(own ...job) ([]job, error) {
 
 // runJobs stops at the first that fails. The ending is OK if none did.
 func (t *execution) runJobs(ctx context.Context, jobs []job) ledger.Ending {
+	return t.endingOf(ctx, jobs, func(j job) transport.Result { return t.runJob(ctx, j) })
+}
+
+func (t *execution) endingOf(ctx context.Context, jobs []job, resultOf func(job) transport.Result) ledger.Ending {
 	ending := ledger.Ending{OK: true, NeverRan: true}
 	var remarks []string
 	for _, j := range jobs {
-		result := t.runJob(ctx, j)
+		result := resultOf(j)
 		notes := resource.ReadNotes(result.Notes)
 		output := host.StepOutput(ctx, t.store, t.lane.host, t.now, result.Output, t.options.Secrets)
 		remarks = slices.Concat(remarks, notes.Remarks, j.spec.ConflictsInWords(notes))

@@ -23,11 +23,12 @@ type journals struct {
 	token  string
 	source journal.Source
 
-	mutex    sync.Mutex // guards the rest
-	machines map[int64]*machineJournal
-	contains map[string]bool // by commit
-	outdated []int64         // the units that another store has made so since we planned
-	warnings []string
+	mutex     sync.Mutex // guards the rest
+	machines  map[int64]*machineJournal
+	contains  map[string]bool // by commit
+	announced map[int64]bool  // the units whose journals have their debts to other machines' steps
+	outdated  []int64         // the units that another store has made so since we planned
+	warnings  []string
 }
 
 // A machineJournal is reached over its lane's connection, or by a visit over a connection of its own.
@@ -37,7 +38,6 @@ type machineJournal struct {
 	mutex   sync.Mutex      // guards the rest
 	entries journal.Entries // nil until it has been stamped
 	refusal error           // it would be the same at each step
-	owing   map[int64]bool  // the units whose debts to other machines' steps it has
 }
 
 // newJournals is nil for a project that keeps none, and for an operation that only looks.
@@ -47,11 +47,12 @@ func newJournals(ctx context.Context, w *Work) *journals {
 	}
 	here := w.options.Checkout
 	return &journals{
-		Work:     w,
-		token:    journal.NewToken(w.storeID, w.store.Path()),
-		source:   journal.Source{Commit: here.Commit, Manifest: here.PathOf(ctx, w.options.ManifestName)},
-		machines: map[int64]*machineJournal{},
-		contains: map[string]bool{},
+		Work:      w,
+		token:     journal.NewToken(w.storeID, w.store.Path()),
+		source:    journal.Source{Commit: here.Commit, Manifest: here.PathOf(ctx, w.options.ManifestName)},
+		machines:  map[int64]*machineJournal{},
+		contains:  map[string]bool{},
+		announced: map[int64]bool{},
 	}
 }
 
@@ -59,7 +60,7 @@ func (all *journals) of(host *ledger.Host) *machineJournal {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
 	if all.machines[host.Key] == nil {
-		all.machines[host.Key] = &machineJournal{host: host, owing: map[int64]bool{}}
+		all.machines[host.Key] = &machineJournal{host: host}
 	}
 	return all.machines[host.Key]
 }
@@ -164,9 +165,7 @@ func (all *journals) note(machine string, last journal.Stamp, outdated []int64) 
 }
 
 // visit takes a machine's lock over a connection of its own, and appends the entries of the units that write returns.
-func (all *journals) visit(
-	ctx context.Context, host *ledger.Host, write func(*db.Tx, *machineJournal) []ledger.UnitID,
-) error {
+func (all *journals) visit(ctx context.Context, host *ledger.Host, write func(*db.Tx) []ledger.UnitID) error {
 	m := all.of(host)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -178,7 +177,7 @@ func (all *journals) visit(
 	}
 	var entries []journal.Entry
 	err := all.store.Write(ctx, func(tx *db.Tx) error {
-		entries = host.Entries(tx, write(tx, m), m.entries, all.source)
+		entries = host.Entries(tx, write(tx), m.entries, all.source)
 		return nil
 	})
 	if err != nil || len(entries) == 0 {
@@ -210,7 +209,7 @@ func (all *journals) sync(ctx context.Context, m *machineJournal) {
 		return
 	}
 	m.entries = nil // so that it is compared again
-	err := all.visit(ctx, m.host, func(*db.Tx, *machineJournal) []ledger.UnitID { return nil })
+	err := all.visit(ctx, m.host, func(*db.Tx) []ledger.UnitID { return nil })
 	if err != nil && ctx.Err() == nil {
 		all.mutex.Lock()
 		defer all.mutex.Unlock()

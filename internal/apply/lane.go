@@ -9,7 +9,7 @@ import (
 	"github.com/state/state/internal/machine/transport"
 )
 
-// A lane runs one step at a time: a machine, over one connection, or the wait for one application.
+// A lane runs one step, or one group of them, at a time: a machine, over one connection, or the wait for one application.
 type lane struct {
 	name  string
 	host  *transport.Host // nil for an application
@@ -22,6 +22,8 @@ type lane struct {
 	inUse    sync.Mutex       // held by whoever uses the connection
 	journal  *journal.Journal // nil until a step needs it
 	barred   *node            // the step that the journal refused
+
+	announced map[int64]bool // its units whose debts to its own steps are in its journal
 
 	rechecks []*node        // which wait for no batch or stage
 	changes  []*node        // its updates, but for the checks
@@ -93,7 +95,7 @@ func (s *laneSet) of(u *ledger.Unit) *lane {
 }
 
 func newLane(u *ledger.Unit) *lane {
-	l := &lane{name: u.ID.String(), ready: map[*stage]*[]*node{}}
+	l := &lane{name: u.ID.String(), ready: map[*stage]*[]*node{}, announced: map[int64]bool{}}
 	if u.Host != nil {
 		l.name = u.Machine
 		l.host = transport.NewHost(u.Host.Endpoint)

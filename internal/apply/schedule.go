@@ -40,8 +40,8 @@ type runner struct {
 }
 
 type ended struct {
-	*node
-	err error // the store's, which ends the apply
+	nodes []*node // of one lane
+	err   error   // the store's, which ends the apply
 }
 
 func newRunner(ctx context.Context, w *Work, run int64, progress func(Result)) *runner {
@@ -165,12 +165,11 @@ func (r *runner) runStage(ctx context.Context, s *stage) (storeErr error) {
 		if r.running == 0 {
 			return storeErr
 		}
-		step := r.awaitOne()
-		if step.err != nil {
-			storeErr = cmp.Or(storeErr, step.err)
-			step.end(Failed, step.err.Error())
+		steps := r.awaitOne()
+		storeErr = cmp.Or(storeErr, steps.err)
+		for _, n := range steps.nodes {
+			r.settle(n)
 		}
-		r.settle(step.node)
 	}
 }
 
@@ -197,37 +196,86 @@ func (r *runner) startReady(ctx context.Context, s *stage) {
 				return
 			}
 		}
-		*steps = (*steps)[1:]
-		r.start(ctx, n, place)
+		count := r.groupSize(ctx, *steps)
+		r.start(ctx, slices.Clone((*steps)[:count]), place)
+		*steps = (*steps)[count:]
 	}
 }
 
-func (r *runner) start(ctx context.Context, n *node, place slot) {
-	l := n.lane
+// groupSize counts the steps at the head of a queue that run as one. None overtakes another.
+func (r *runner) groupSize(ctx context.Context, queue []*node) int {
+	size := 1
+	for size < min(len(queue), maxGroup) && mayShare(queue[0], queue[size]) && r.mayJoin(ctx, queue[size]) {
+		size++
+	}
+	return size
+}
+
+func (r *runner) mayJoin(ctx context.Context, n *node) bool {
+	return !r.holdBack(ctx, n) && !n.survived
+}
+
+func (r *runner) start(ctx context.Context, nodes []*node, place slot) {
+	l := nodes[0].lane
 	l.busy = true
-	l.left--
+	l.left -= len(nodes)
 	isLast := l.left == 0
 	r.running++
-	if n.followUp == nil {
-		r.progress(n.result)
+	for _, n := range nodes {
+		if n.followUp == nil {
+			r.progress(n.result)
+		}
 	}
 	go func() {
 		place.clear()
 		l.inUse.Lock()
-		began := time.Now()
-		err := r.runStep(ctx, n)
-		n.result.DurationMS = time.Since(began).Milliseconds()
+		err := r.runSteps(ctx, nodes)
 		if isLast && l.isMachine() {
 			l.hangUp()
 		}
 		l.inUse.Unlock()
-		r.endings <- ended{n, err}
+		r.endings <- ended{nodes, err}
 	}()
+}
+
+// runSteps fails those that a fault of the store has cut short, or kept from running.
+func (r *runner) runSteps(ctx context.Context, nodes []*node) (err error) {
+	timed := func(nodes []*node, run func() error) {
+		began := time.Now()
+		if err == nil {
+			err = run()
+		}
+		for _, n := range nodes {
+			n.result.DurationMS = time.Since(began).Milliseconds()
+			if err != nil {
+				n.end(Failed, err.Error())
+			}
+		}
+	}
+	if len(nodes) > 1 {
+		timed(nodes, func() error { return r.runTogether(ctx, nodes) })
+	}
+	var barred *node
+	for _, n := range nodes {
+		switch {
+		case !n.isPending():
+		case len(nodes) > 1 && ctx.Err() != nil:
+			n.end(Blocked, "interrupted")
+		case barred != nil:
+			n.blockBehind(barred, *barred.result.Detail)
+		default:
+			timed([]*node{n}, func() error { return r.runStep(ctx, n) })
+		}
+		if n.isBarred {
+			barred = n
+		}
+	}
+	return err
 }
 
 func (r *runner) awaitOne() ended {
 	step := r.nextEnding()
-	l := step.lane
+	l := step.nodes[0].lane
 	l.busy = false
 	r.running--
 	switch {

@@ -25,8 +25,12 @@ type execution struct {
 
 	journals    *journals // nil for a project that keeps none
 	connections *connections
-	debtors     debtors
-	endEntries  []journal.Entry
+
+	debtorsElsewhere []int64               // the units of other machines that it triggers; a group's leader has those of all
+	file             *resource.GroupedFile // nil unless it shares a script
+	begun            *ledger.Step
+	ending           ledger.Ending
+	endEntries       []journal.Entry
 
 	// now is the unit as it was planned, with its record as it is now.
 	now       *ledger.Unit
@@ -35,12 +39,17 @@ type execution struct {
 	reloaded  bool   // a load has changed or removed what was planned
 }
 
-func (r *runner) runStep(ctx context.Context, n *node) error {
-	p := n.stage.phase
+func (r *runner) newExecution(n *node) *execution {
 	t := &execution{Work: r.Work, node: n, run: r.run, notices: r.notices, journals: r.journals}
 	t.connections = r.connections
 	t.befores = r.befores
-	if isHeld, err := t.passOverIfHeld(ctx); err != nil || isHeld {
+	return t
+}
+
+func (r *runner) runStep(ctx context.Context, n *node) error {
+	p := n.stage.phase
+	t := r.newExecution(n)
+	if isHeld, err := db.Get(ctx, r.store, t.passOverIfHeld); err != nil || isHeld {
 		return err
 	}
 	reread := func(tx *db.Tx) error {
@@ -78,11 +87,11 @@ func (r *runner) runStep(ctx context.Context, n *node) error {
 }
 
 // passOverIfHeld is for a check that the plan didn't choose, and for a hold that was set since.
-func (t *execution) passOverIfHeld(ctx context.Context) (isHeld bool, err error) {
+func (t *execution) passOverIfHeld(tx *db.Tx) (isHeld bool) {
 	if t.options.Plan.IncludeHeld {
-		return false, nil
+		return false
 	}
-	hold, err := db.Get(ctx, t.store, func(tx *db.Tx) *ledger.Hold { return ledger.HoldOn(tx, t.unit.Key) })
+	hold := ledger.HoldOn(tx, t.unit.Key)
 	switch {
 	case hold == nil:
 	case t.isRecheck, t.followUp != nil:
@@ -91,7 +100,7 @@ func (t *execution) passOverIfHeld(ctx context.Context) (isHeld bool, err error)
 		t.end(Blocked, hold.InWords())
 		t.isHeldUp = true
 	}
-	return hold != nil, err
+	return hold != nil
 }
 
 func (t *execution) reread(tx *db.Tx, p *phase) {
@@ -109,9 +118,6 @@ func (t *execution) reread(tx *db.Tx, p *phase) {
 	if t.followUp != nil && t.changesHost() {
 		t.source = ledger.Source(tx, t.now.Spec)
 	}
-	if t.journals != nil && t.changesHost() {
-		t.debtors = t.readDebtors(tx)
-	}
 	t.stamps = ledger.Stamps(tx, t.now.Key)
 }
 
@@ -124,19 +130,25 @@ func (t *execution) refuse(ctx context.Context, why string) error {
 	})
 }
 
-func (t *execution) update(ctx context.Context) error {
+// skipIfDone ends an update that has nothing left to do, whatever its check would say.
+func (t *execution) skipIfDone() (isSkipped bool) {
 	u := t.now
 	switch {
 	case u.Condition != ledger.Current:
 	case u.Spec.Checkable() && !t.changedAt.IsZero() && !t.survived: // its last pass is from before a change
 	case t.survived: // what a recreate could not destroy must not keep its dependents from being built again
 		t.end(Skipped, "it was not destroyed")
-		return nil
 	case t.unit.Condition != ledger.Current && !u.Spec.Checkable() && t.journals != nil && !t.isForced():
 		t.end(Skipped, "another apply has run it since")
-		return nil
 	case t.step.Reason == "triggered":
 		t.end(Skipped, "no trigger ran")
+	}
+	return !t.isPending()
+}
+
+func (t *execution) update(ctx context.Context) error {
+	u := t.now
+	if t.skipIfDone() {
 		return nil
 	}
 	// What a cut-off run is still doing could pass its check before it is done.
@@ -161,14 +173,18 @@ func (t *execution) updateJobs() ([]job, error) {
 	if t.isInPlace && t.drop.NeedsStep() && !t.drop.NeedsApply {
 		return t.withDrops()
 	}
-	change := t.change(u)
-	change.Secrets = t.options.Secrets
-	change.Dropped = t.drop.Things()
-	own, err := u.Spec.ApplyJob(change)
+	own, err := u.Spec.ApplyJob(t.input())
 	if err != nil {
 		return nil, err
 	}
 	return t.withDrops(job{Job: own, spec: u.Spec})
+}
+
+func (t *execution) input() resource.ApplyInput {
+	change := t.change(t.now)
+	change.Secrets = t.options.Secrets
+	change.Dropped = t.drop.Things()
+	return change
 }
 
 func (t *execution) isForced() bool { return t.options.Force || t.Plan.Operation == planner.Recreate }
@@ -232,8 +248,7 @@ func (t *execution) check(ctx context.Context) resource.Judgement {
 func (t *execution) checkFirst(ctx context.Context) (needsRun bool, err error) {
 	u := t.now
 	var changedAt time.Time
-	isAside := t.Plan.LeavesAside(u.Key)
-	if u.Spec.Assertion() && !isAside { // any other step mends what it finds
+	if u.Spec.Assertion() && !t.Plan.LeavesAside(u.Key) { // any other step mends what it finds
 		changedAt = t.changedAt
 	}
 	judgement := t.checkUntilSettled(ctx, changedAt)
@@ -241,14 +256,19 @@ func (t *execution) checkFirst(ctx context.Context) (needsRun bool, err error) {
 		t.end(Blocked, "interrupted")
 		return false, nil //nolint:nilerr // the step's outcome, not the store's error
 	}
-	err = t.storeVerdict(ctx, judgement)
+	if err := t.storeVerdict(ctx, judgement); err != nil {
+		return false, err
+	}
+	return t.weighFirstCheck(ctx, judgement)
+}
+
+func (t *execution) weighFirstCheck(ctx context.Context, judgement resource.Judgement) (needsRun bool, err error) {
+	u := t.now
 	passed := judgement.Verdict == resource.Pass
 	u.SeenDone = passed
 	t.isInPlace = passed && u.Owes == 0 && u.AfterPass(t.recorded).Hashes == u.Wanted
 	switch {
-	case err != nil:
-		return false, err
-	case isAside && !passed:
+	case t.Plan.LeavesAside(u.Key) && !passed:
 		t.end(Skipped, "it is manual, and has work pending: "+judgement.Detail)
 	case judgement.Verdict == resource.Unknown: // waiting is better than redoing a migration because a host blinked
 		t.endUnseen("could not check: " + judgement.Detail)

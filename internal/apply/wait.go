@@ -30,13 +30,12 @@ func (t *execution) wait(ctx context.Context) error {
 		return nil
 	}
 	t.now = t.unit // the log shows the condition that it was planned in
-	step, _, err := t.begin(ctx)
-	if err != nil {
+	if _, err := (group{t}).begin(ctx); err != nil {
 		return err
 	}
 	for pause := firstPause; judgement.Verdict != resource.Pass; pause = min(pause*3/2, maxPause) {
 		if ctx.Err() != nil || !time.Now().Before(deadline) {
-			return t.giveUp(ctx, step, judgement, timeout)
+			return t.giveUp(ctx, judgement, timeout)
 		}
 		select {
 		case <-ctx.Done():
@@ -48,7 +47,7 @@ func (t *execution) wait(ctx context.Context) error {
 		}
 	}
 	t.changedAt = time.Now()
-	return t.finish(ctx, step, ledger.Ending{OK: true})
+	return t.finish(ctx, ledger.Ending{OK: true})
 }
 
 func (t *execution) pollApplication(ctx context.Context) (resource.Judgement, error) {
@@ -58,14 +57,12 @@ func (t *execution) pollApplication(ctx context.Context) (resource.Judgement, er
 	return db.Get(ctx, t.store, func(tx *db.Tx) resource.Judgement { return ledger.ApplicationVerdict(tx, t.unit) })
 }
 
-func (t *execution) giveUp(
-	ctx context.Context, step *ledger.Step, last resource.Judgement, timeout time.Duration,
-) error {
+func (t *execution) giveUp(ctx context.Context, last resource.Judgement, timeout time.Duration) error {
 	if ctx.Err() != nil {
-		return t.finish(ctx, step, ledger.Ending{Detail: "interrupted"})
+		return t.finish(ctx, ledger.Ending{Detail: "interrupted"})
 	}
 	why := cmp.Or(last.Detail, "its cluster has never been observed")
-	err := t.finish(ctx, step, ledger.Ending{Detail: fmt.Sprintf("not current after %v: %s", timeout, why)})
+	err := t.finish(ctx, ledger.Ending{Detail: fmt.Sprintf("not current after %v: %s", timeout, why)})
 	if last.Verdict != resource.Fail {
 		t.endUnseen("")
 	}

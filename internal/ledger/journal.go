@@ -187,6 +187,15 @@ func (h *Host) Entries(tx *db.Tx, ids []UnitID, known journal.Entries, source jo
 	return entries
 }
 
+// IDsOn returns the ids of those of some units that are on the machine.
+func (h *Host) IDsOn(tx *db.Tx, keys []int64) []UnitID {
+	if len(keys) == 0 {
+		return nil
+	}
+	const query = `SELECT i.id FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value WHERE i.host = ? ORDER BY 1`
+	return db.All[UnitID](tx.Query(query, db.JSON(keys), h.Key))
+}
+
 // issue numbers an entry by the clock, so that two stores which crash can't come to use one serial for two entries.
 func (h *Host) issue(tx *db.Tx, u journalled, e, before journal.Entry, source journal.Source) journal.Entry {
 	switch {

@@ -48,47 +48,6 @@ func dropRecord(tx *db.Tx, key int64) {
 	VoidVerdict(tx, key, newRecord)
 }
 
-const oweRun = `
-	UPDATE state SET owes = owes + 1, owed_at = iif(owes, owed_at, ?2), version = version + 1,
-	       debt = lower(hex(randomblob(8))), boot = NULL
-	WHERE rollout IS NULL AND `
-
-// triggeredSQL gives the units that list one (?1) in their triggers, themselves or through a junction.
-const triggeredSQL = `
-	SELECT DISTINCT coalesce(beyond.unit, d.unit) FROM dependency d
-	LEFT JOIN dependency beyond ON d.unit < 0 AND beyond.needs = d.unit
-	WHERE d.needs = ?1 AND d.triggers = 1 AND coalesce(beyond.unit, d.unit) > 0`
-
-// Triggered reads the units that owe a run once this one has run.
-func Triggered(tx *db.Tx, key int64) []int64 { return db.All[int64](tx.Query(triggeredSQL, key)) }
-
-// Owe makes some units owe a run, under a new name for the debt.
-func Owe(tx *db.Tx, units []*Unit) {
-	tx.Exec(oweRun+`instance IN (SELECT value FROM json_each(?1))`, db.JSON(Keys(units)), tx.Now)
-	for _, u := range units {
-		u.Host.markDue(tx)
-	}
-}
-
-// trigger makes every unit that lists this one in its triggers owe a run.
-func trigger(tx *db.Tx, key int64) {
-	tx.Exec(oweRun+`instance IN (`+triggeredSQL+`)`, key, tx.Now)
-}
-
-// triggerAll does that for many units at once, and follows each junction once.
-func triggerAll(tx *db.Tx, keys []int64) {
-	tx.Exec(oweRun+`instance IN (
-		SELECT coalesce(beyond.unit, d.unit)
-		FROM (SELECT DISTINCT unit FROM json_each(?1) CROSS JOIN dependency ON needs = value AND triggers = 1) d
-		LEFT JOIN dependency beyond ON d.unit < 0 AND beyond.needs = d.unit)`, db.JSON(keys), tx.Now)
-}
-
-// triggerFormer does that for the deployed units that listed a ghost, which must see that it is gone.
-func triggerFormer(tx *db.Tx, ghost int64) {
-	tx.Exec(oweRun+`origin IS NOT NULL AND NOT ghost
-		AND instance IN (SELECT value FROM json_each((SELECT triggered FROM instance WHERE key = ?1)))`, ghost, tx.Now)
-}
-
 // StoreFailure stores why a unit's apply failed. That stays until a step on it succeeds, or it is current again.
 func StoreFailure(tx *db.Tx, key int64, why string) {
 	tx.Exec(`
@@ -104,5 +63,3 @@ func EndFailures(tx *db.Tx) {
 func forgetFailure(tx *db.Tx, key int64) {
 	tx.Exec(`UPDATE state SET failure = NULL, failed_at = NULL WHERE instance = ? AND failure IS NOT NULL`, key)
 }
-
-func settleDebts(tx *db.Tx, key int64) { tx.Exec(`UPDATE state SET owes = 0 WHERE instance = ?`, key) }

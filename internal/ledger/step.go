@@ -61,7 +61,7 @@ type Ending struct {
 }
 
 // BeginStep stores that a step began. One that runs something counts as failed until it is known to
-// have ended, and its triggers are owed from now, so that no crash loses either fact.
+// have ended, so that no crash hides it. Trigger must follow in the same transaction.
 func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 	step := &Step{unit: u, action: action, run: run, began: time.Now(), beganAt: tx.Now}
 	switch action {
@@ -79,13 +79,11 @@ func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 		now, _ := Reread(tx, u)
 		u.countAsFailed(tx, now)
 		triggerFormer(tx, u.Key)
-	case Wait:
-		trigger(tx, u.Key)
 	case Forget:
 		markJournalDue(tx, u.Host, u.ID)
 	case Before:
-		Owe(tx, []*Unit{u})
-	case Check, After:
+		Owe(tx, []int64{u.Key})
+	case Wait, Check, After:
 	}
 	step.key = db.One[int64](tx.Query(
 		`INSERT INTO step (run, id, machine, action, started_at) VALUES (?, ?, ?, ?, ?) RETURNING key`,
@@ -112,7 +110,6 @@ func (u *Unit) countAsFailed(tx *db.Tx, now *Unit) {
 	writeRecord(tx, u.Key, u.failedRecord(now.Record, Applied))
 	StoreFailure(tx, u.Key, unended)
 	u.Owes = now.Owes
-	trigger(tx, u.Key)
 }
 
 // MarkRunning keeps the step from being shown as failed until it has ended, or must have.

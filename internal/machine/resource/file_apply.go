@@ -53,10 +53,7 @@ func (f *File) survey() string {
 func (f *File) applyScript(change ApplyInput) string {
 	var s script
 	s.add(unlessPreview(change.Preview, fileApplyFunctions), "set -e")
-	s.setPath("path", f.Path)
-	s.set("want_owner", f.Owner, "want_group", f.Group, "want_mode", f.Mode, "want_target", f.Target)
-	isApplied := func(key string) bool { return !change.Untouched.Has(key) }
-	s.add(setList("ignored", slices.DeleteFunc([]string{"owner", "group", "mode", "target", contentKey}, isApplied)...))
+	f.setAttributes(&s, change)
 	switch f.State {
 	case "absent":
 		s.callExplained("rmdir, or keep a copy and rm -f", "apply_absent", change.Stamps...)
@@ -74,6 +71,14 @@ func (f *File) applyScript(change ApplyInput) string {
 			"apply_file", change.Stamps...)
 	}
 	return s.String()
+}
+
+// setAttributes sets the variables of sh/file_apply.sh.
+func (f *File) setAttributes(s *script, change ApplyInput) {
+	s.setPath("path", f.Path)
+	s.set("want_owner", f.Owner, "want_group", f.Group, "want_mode", f.Mode, "want_target", f.Target)
+	isApplied := func(key string) bool { return !change.Untouched.Has(key) }
+	s.add(setList("ignored", slices.DeleteFunc([]string{"owner", "group", "mode", "target", contentKey}, isApplied)...))
 }
 
 // setContent sets the variables of sh/file_write.sh.

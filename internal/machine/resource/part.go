@@ -2,6 +2,7 @@ package resource
 
 import (
 	_ "embed"
+	"iter"
 	"slices"
 	"strings"
 
@@ -122,15 +123,23 @@ type Notes struct {
 	Remarks       []string                   // for the step's detail
 }
 
-// ReadNotes passes over a last note that was cut off.
+// noteRecords gives each note as it came, and its fields, of which there are at least three. It passes over a last note
+// that was cut off.
+func noteRecords(text string) iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		for record := range strings.SplitAfterSeq(text, "\x1e") {
+			body, isWhole := strings.CutSuffix(record, "\x1e")
+			if fields := strings.Split(body, "\x1f"); isWhole && len(fields) >= 3 && !yield(record, fields) {
+				return
+			}
+		}
+	}
+}
+
+// ReadNotes reads what a step has reported.
 func ReadNotes(text string) Notes {
 	notes := Notes{Before: map[string]PartObservation{}, After: map[string]PartObservation{}}
-	records := strings.Split(text, "\x1e")
-	for _, record := range records[:len(records)-1] {
-		fields := strings.Split(record, "\x1f")
-		if len(fields) < 3 {
-			continue
-		}
+	for _, fields := range noteRecords(text) {
 		switch fields[0] {
 		case "before":
 			addObservation(notes.Before, fields[1:])

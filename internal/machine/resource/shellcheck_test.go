@@ -64,6 +64,8 @@ func TestShellcheck(t *testing.T) {
 			}
 		}
 	}
+	plain := parseSample(t, "file", `{"path": "/a", "content": "x"}`).InGroup(ApplyInput{Stamps: []string{"stamp"}})
+	scripts["file-group"] = FileGroup{plain}.Job().Script
 	scripts["file-check-one"] = fileScript(files[:1])
 	scripts["file-check-batch"] = fileScript(files)
 	for name, script := range scripts {

@@ -142,7 +142,7 @@ func (h *Host) Change(ctx context.Context, sudo bool, job Job) Result {
 	return result
 }
 
-// Ready makes sure of a working session, in which no earlier run of the step is alive.
+// Ready makes sure of a working session, in which no earlier run of a Job's Step is alive.
 func (h *Host) Ready(ctx context.Context, sudo bool, step string) *Failure {
 	login := h.login(sudo)
 	var lost *Failure

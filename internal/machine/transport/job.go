@@ -11,6 +11,7 @@ type Job struct {
 
 	// Step marks a job that changes the host, and names it across runs. Such a job is never retried,
 	// may leave a daemon behind, and doesn't start while an earlier run of that name is alive.
+	// A job that does several steps has all their names, with spaces between them.
 	Step string
 
 	// Notes lets a step write to descriptor 9. That reaches us at once, apart from its output, and needs no disk.

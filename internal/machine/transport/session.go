@@ -205,7 +205,7 @@ func batchScript(jobs []Job) string {
 func (s *session) alive(ctx context.Context, step string) (bool, *Failure) {
 	stop := s.interruptOn(ctx)
 	defer stop()
-	s.send("state_alive " + Quote(step) + "; state_mark end 0 $?")
+	s.send("state_any_alive " + Quote(step) + "; state_mark end 0 $?")
 	end, err := s.readTo("end", loginDeadline, &tail{})
 	if err != nil {
 		return false, &Failure{Cause: Lost}

@@ -89,6 +89,35 @@ state_alive() {
 	return 1
 } 2>/dev/null
 
+# STEPS: a list of names.
+state_any_alive() {
+	for state_step in $1; do
+		if state_alive "$state_step"; then return 0; fi
+	done
+	return 1
+}
+
+# STEPS PROCESS: writes the pid file of each, in $state_folder.
+state_claim() {
+	for state_step in $1; do
+		state_new=$state_folder/state-$state_step.pid
+		if [ -e "$state_new" ] || [ -L "$state_new" ]; then rm -f "$state_new"; fi
+		set -C
+		printf '%s\n' "$2" >"$state_new"
+		state_code=$?
+		set +C
+		[ "$state_code" = 0 ] || return 1
+	done
+} 2>/dev/null
+
+# STEPS
+state_unclaim() {
+	state_steps=$1
+	set --
+	for state_step in $state_steps; do set -- "$@" "$state_folder/state-$state_step.pid"; done
+	rm -f "$@"
+} 2>/dev/null
+
 # STEP: takes the space for a step's pid file and for the start of its output, in the first folder that has it. So a
 # folder that is full, or that the step fills, neither hides that it runs nor fails its echo. The output's file is
 # unlinked, so that a daemon which inherits it neither holds the session open nor dies with it.
@@ -109,16 +138,16 @@ state_reserve() {
 	return 1
 } 2>/dev/null
 
-# NUMBER SECONDS SHELL SCRIPT STEP NOTES: its notes, if it may make any, come before the mark "noted".
+# NUMBER SECONDS SHELL SCRIPT STEPS NOTES: its notes, if it may make any, come before the mark "noted".
 state_change() {
 	state_mark begin "$1" || exit
-	if state_alive "$5"; then
+	if state_any_alive "$5"; then
 		state_mark noted
 		printf 'an earlier run is still alive on the host, as process %s' "$state_old"
 		state_mark end "$1" -1
 		return
 	fi
-	if ! state_reserve "$5"; then
+	if ! state_reserve "${5%% *}"; then
 		state_mark noted
 		printf 'no temporary folder on the host has room, so nothing was run: free some space in %s' "${TMPDIR:-/tmp}"
 		state_mark end "$1" -2
@@ -126,8 +155,9 @@ state_change() {
 	fi
 	if $6; then state_start "$3" "$4" 9>&1 >&7; else state_start "$3" "$4" >&7; fi
 	echo "$state_pid $state_pid_born" 2>/dev/null 1<>"$state_file"
+	state_claim "${5#"${5%% *}"}" "$state_pid $state_pid_born"
 	state_wait "$2"
-	rm -f "$state_file"
+	state_unclaim "$5"
 	state_mark noted
 	tail -c 65536 <&8
 	exec 7>&- 8<&-
@@ -183,18 +213,14 @@ state_light_change() {
 	state_mark begin 0 || exit
 	state_birth self
 	for state_folder in "${TMPDIR:-/tmp}" /tmp /var/tmp /dev/shm; do
-		state_file=$state_folder/state-$2.pid
-		if [ -e "$state_file" ] || [ -L "$state_file" ]; then rm -f "$state_file"; fi
-		set -C
-		if printf '%s\n' "${state_stat%% *} $state_born" >"$state_file"; then break; fi
-		rm -f "$state_file"
-	done 2>/dev/null
-	set +C
-	state_script=$1
+		if state_claim "$2" "${state_stat%% *} $state_born"; then break; fi
+		state_unclaim "$2"
+	done
+	state_script=$1 state_steps=$2
 	set --
 	{ state_output=$(eval "$state_script" 2>&1); } 9>&1
 	state_code=$?
-	rm -f "$state_file"
+	state_unclaim "$state_steps"
 	state_mark noted
 	[ -z "$state_output" ] || printf '%s\n' "$state_output"
 	state_mark end 0 "$state_code"
@@ -204,7 +230,7 @@ state_light_change() {
 # As state_check or state_change, for a light job. It costs a fork and no program: it has no process group, and the
 # controller keeps its time. For that this shell goes back to reading.
 state_lightly() {
-	if [ ! -r /proc/self/stat ] || { [ -n "$6" ] && state_alive "$6"; }; then
+	if [ ! -r /proc/self/stat ] || { [ -n "$6" ] && state_any_alive "$6"; }; then
 		"$@"
 		state_mark "done"
 		return

@@ -62,32 +62,21 @@ inherit_unexposed() {
 	fi
 }
 
-replace_regular() {
-	inherit_unexposed
-	if [ -z "$in_place" ]; then set_attributes "$new" "$ignored"; fi
-	validate
-	keep_copy "$@"
-	# What is written in place must not be readable, even for a moment, by more than it is meant for.
-	if [ -n "$in_place" ]; then set_attributes "$path" "$ignored"; fi
-	replace
-	if [ -n "$in_place" ]; then set_attributes "$path" "$ignored"; fi
-}
-
-create_regular() {
+give_attributes() {
+	if is_regular; then
+		inherit_unexposed
+		if [ -z "$in_place" ]; then set_attributes "$new" "$ignored"; fi
+		return
+	fi
 	if [ -z "$want_mode" ]; then
 		if [ -n "$private" ]; then chmod 600 "$new"; else chmod 644 "$new"; fi
 	fi
 	set_attributes "$new" ''
-	validate
-	keep_copy "$@"
-	staged_to_disk
-	# mv would follow a link to a folder.
-	if [ -L "$path" ] && [ -d "$path" ]; then rm -f "$path"; fi
-	mv -f "$new" "$path"
 }
 
-# Leaves the bytes of a file alone unless they differ.
-apply_file() {
+# Makes $new all that $path is to be, and sets $is_staged. It leaves the bytes of a file alone unless they differ.
+prepare_file() {
+	is_staged=
 	refuse_folder
 	if is_regular; then refuse_exposure; fi
 	if is_regular && content_fits; then mend_attributes; return; fi
@@ -96,8 +85,39 @@ apply_file() {
 	fi
 	make_folders "${path%/*}" "$want_owner"
 	stage_content
-	if is_regular; then replace_regular "$@"; else create_regular "$@"; fi
+	give_attributes
+	validate
+	is_staged=1
+}
+
+replace_regular() {
+	# What is written in place must not be readable, even for a moment, by more than it is meant for.
+	if [ -n "$in_place" ]; then set_attributes "$path" "$ignored"; fi
+	replace
+	if [ -n "$in_place" ]; then set_attributes "$path" "$ignored"; fi
+}
+
+create_regular() {
+	staged_to_disk
+	# mv would follow a link to a folder.
+	if [ -L "$path" ] && [ -d "$path" ]; then rm -f "$path"; fi
+	mv -f "$new" "$path"
+}
+
+# STAMP...: puts $new in the place of $path.
+commit_file() {
+	refuse_folder
+	keep_copy "$@"
+	if [ -n "$in_place" ] || is_regular; then replace_regular; else create_regular; fi
 	trap - EXIT
 	if [ -n "$private" ]; then note stamp "$(inode_stamp)"; else note stamp "$new_stamp"; fi
-	to_disk "$path" "${path%/*}/"
+}
+
+file_to_disk() { to_disk "$path" "${path%/*}/"; }
+
+apply_file() {
+	prepare_file
+	[ -n "$is_staged" ] || return 0
+	commit_file "$@"
+	file_to_disk
 }
