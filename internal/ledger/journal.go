@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/state/state/db"
@@ -155,8 +157,7 @@ const journalledSQL = `
 	       s.wanted_spec AS "wanted.spec", s.wanted_triggers AS "wanted.triggers",
 	       s.recorded_spec AS "record.spec", s.recorded_triggers AS "record.triggers",
 	       s.origin AS "record.origin", s.applied_at AS "record.applied_at", s.failed AS "record.failed",
-	       (SELECT json_group_array(json_object('part', part, 'place', place, 'standing', standing, 'stamp', stamp)
-	                                ORDER BY part, place)
+	       (SELECT json_group_array(json_object('part', part, 'place', place, 'standing', standing, 'stamp', stamp))
 	        FROM claim WHERE instance = i.key) AS claims
 	FROM instance i CROSS JOIN state s ON s.instance = i.key`
 
@@ -173,7 +174,9 @@ func (u journalled) entry(path string) journal.Entry {
 	e.AppliedAt = u.Record.AppliedAt
 	e.Failed = u.Record.Failed
 	e.Ran = u.Record.Origin != Observed && !u.Record.Failed
-	e.Claims = u.Claims
+	e.Claims = slices.SortedFunc(slices.Values(u.Claims), func(a, b journal.Claim) int {
+		return cmp.Or(cmp.Compare(a.Part, b.Part), cmp.Compare(a.Place, b.Place))
+	})
 	return e
 }
 

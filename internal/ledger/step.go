@@ -9,26 +9,6 @@ import (
 	"github.com/state/state/internal/machine/resource"
 )
 
-// Reread returns the unit as it was planned, with its record as it is now. reloaded says that a
-// load has since changed or removed what was planned, so that a verdict on it can't count.
-func Reread(tx *db.Tx, planned *Unit) (u *Unit, reloaded bool) {
-	now := UnitsByKey(tx, []int64{planned.Key})
-	if len(now) == 0 {
-		return planned, true
-	}
-	u = now[0]
-	moved := u.Host != nil && u.Host.Key != planned.Host.Key
-	reloaded = u.Wanted != planned.Wanted || moved || u.Condition == Ghost
-	u.Spec = planned.Spec
-	u.Wanted = planned.Wanted
-	u.Host = planned.Host
-	u.Timeout = planned.Timeout
-	u.Settle = planned.Settle
-	u.Ignored = planned.Ignored
-	u.DestroyCommand = planned.DestroyCommand
-	return u, reloaded
-}
-
 // A Step is one action on one unit that has begun.
 type Step struct {
 	unit    *Unit
@@ -68,7 +48,7 @@ func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 	case Create, Update:
 		reinstate(tx, u)
 		StoreSpec(tx, u.Wanted.Spec, u.Spec)
-		now, _ := Reread(tx, u)
+		now, _ := u.readState(tx)
 		if u.Spec.UndoneByUser() {
 			step.taskRun = u.openRun(tx, now.Record)
 		} else {
@@ -76,7 +56,7 @@ func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 		}
 		u.countAsFailed(tx, now)
 	case Destroy:
-		now, _ := Reread(tx, u)
+		now, _ := u.readState(tx)
 		u.countAsFailed(tx, now)
 		triggerFormer(tx, u.Key)
 	case Forget:
@@ -106,7 +86,7 @@ func Unended(tx *db.Tx, ids []UnitID) []UnitID {
 		WHERE s.failure = ?`, db.JSON(ids), unended))
 }
 
-func (u *Unit) countAsFailed(tx *db.Tx, now *Unit) {
+func (u *Unit) countAsFailed(tx *db.Tx, now unitState) {
 	writeRecord(tx, u.Key, u.failedRecord(now.Record, Applied))
 	StoreFailure(tx, u.Key, unended)
 	u.Owes = now.Owes
@@ -144,9 +124,10 @@ func reinstate(tx *db.Tx, u *Unit) {
 // Finish stores how the step ended.
 func (s *Step) Finish(tx *db.Tx, ending Ending) {
 	u := s.unit
-	now, reloaded := Reread(tx, u)
+	now, reloaded := u.readState(tx)
 	switch {
-	case !now.isStillAt(tx, u.Host):
+	// What a step saw says nothing of a unit that a load has since dropped, or given another address.
+	case u.Host == nil || now.Address != u.Host.Endpoint.Route():
 	case s.taskRun != nil:
 		s.taskRun.close(tx, ending)
 	default:
@@ -169,14 +150,7 @@ func (s *Step) Finish(tx *db.Tx, ending Ending) {
 	s.log(tx, ending)
 }
 
-// isStillAt is false for a unit that a load has since dropped, or given another address: what a step saw says
-// nothing of that one.
-func (u *Unit) isStillAt(tx *db.Tx, host *Host) bool {
-	const query = `SELECT 1 FROM instance i JOIN host h ON h.key = i.host WHERE i.key = ? AND h.address = ?`
-	return host != nil && tx.Query(query, u.Key, host.Endpoint.Route()).Exists()
-}
-
-func (s *Step) recordSuccess(tx *db.Tx, now *Unit) {
+func (s *Step) recordSuccess(tx *db.Tx, now unitState) {
 	u := s.unit
 	switch s.action {
 	case Wait: // only an observation moves an application's record
@@ -214,7 +188,7 @@ func (s *Step) recordWanted(tx *db.Tx, record Record) {
 	tx.Exec(`UPDATE state SET owes = max(0, owes - ?) WHERE instance = ?`, u.Owes, u.Key)
 }
 
-func (s *Step) recordFailure(tx *db.Tx, now *Unit, why string) {
+func (s *Step) recordFailure(tx *db.Tx, now unitState, why string) {
 	u := s.unit
 	origin := Applied
 	switch s.action {

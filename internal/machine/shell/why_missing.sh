@@ -12,8 +12,9 @@ why_missing() {
 		case $target in /*) unseen=$target ;; *) unseen=$above/$target ;; esac
 	done
 	if [ -d "$above/" ] && [ ! -x "$above/" ]; then echo permission; return; fi
+	# It is listed and can't be reached, unless it has just been made.
 	for entry in "$unseen"*; do
-		if [ "$entry" = "$unseen" ]; then echo unreadable; return; fi
+		if [ "$entry" = "$unseen" ] && [ ! -e "$entry" ]; then echo unreadable; return; fi
 	done
 	echo missing
 }

@@ -5,12 +5,20 @@
 
 awaits_sync=99
 
-survey_parts() { survey_part "$part" survey_file; }
-
 # NUMBER
 turn_to() {
 	"file_$1" :
 	note step "$1"
+}
+
+survey_parts() {
+	start=$PWD
+	for step in $steps; do
+		turn_to "$step"
+		# A survey changes the working folder.
+		case $path in /*) ;; *) cd "$start" || continue ;; esac
+		survey_part "$part" survey_file
+	done
 }
 
 # NUMBER FUNCTION: sets $code and $output.
@@ -44,21 +52,15 @@ all_to_disk() {
 	if [ $# = 0 ] || to_disk "$@" >/dev/null; then are_synced=1; fi
 }
 
-# NUMBER...: sets $staged to those that await their rename.
+# Sets $staged to the steps that await their rename.
 stage_all() {
-	numbers=$* staged=''
-	set --
-	for step in $numbers; do
+	staged=
+	for step in $steps; do
 		turn_to "$step"
-		survey before
 		attempt "$step" stage_in_group
-		if [ "$code" = "$awaits_sync" ]; then
-			staged="$staged $step"
-			set -- "$@" "$new-$$"
-		else
-			survey after
-			note ended "$code" "$output"
-		fi
+		if [ "$code" != "$awaits_sync" ]; then note ended "$code" "$output"; continue; fi
+		staged="$staged $step"
+		set -- "$@" "$new-$$"
 	done
 	all_to_disk "$@"
 }
@@ -66,11 +68,9 @@ stage_all() {
 # Sets $committed to those of $staged that are in their place.
 commit_all() {
 	committed='' last_folder=''
-	set --
 	for step in $staged; do
 		turn_to "$step"
 		attempt "$step" commit_in_group
-		survey after
 		if [ "$code" != 0 ]; then note ended "$code" "$output"; continue; fi
 		committed="$committed $step"
 		set -- "$@" "$path"
@@ -83,8 +83,11 @@ commit_all() {
 # NUMBER...
 apply_group() {
 	trap '' PIPE
-	stage_all "$@"
+	steps=$*
+	survey before
+	stage_all
 	commit_all
+	survey after
 	for step in $committed; do
 		note step "$step"
 		code=0 output=''

@@ -1,0 +1,181 @@
+package apply_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/state/state/internal/apply"
+	"github.com/state/state/internal/testbed"
+	"github.com/state/state/internal/testbed/fixture"
+)
+
+// manyFiles is f00, f01 and so on, in the folder site, and a reload that they all trigger.
+func manyFiles(count int, content string) string {
+	manifest := "resources:\n"
+	var names []string
+	for i := range count {
+		name := fmt.Sprintf("f%02d", i)
+		manifest += fmt.Sprintf("  %s: {type: file, path: site/%[1]s, content: %s-%[1]s}\n", name, content)
+		names = append(names, name)
+	}
+	return manifest + "  reload: {type: task, command: 'echo >>reloads', triggers: [" + strings.Join(names, ", ") + "]}\n"
+}
+
+// wrap puts some shell before each run of a program on the host.
+func wrap(t *testing.T, p *fixture.Project, program, before string) {
+	script := fmt.Sprintf("#!/bin/sh\n%s\nexec %s \"$@\"\n", before, testbed.Program(t, program))
+	testbed.Write(t, p.Path("bin/"+program), script, 0o755)
+	t.Setenv("PATH", p.Path("bin")+":"+os.Getenv("PATH"))
+}
+
+func TestFilesShareTheirSyncsAndEachIsOnTheDiskBeforeItsRename(t *testing.T) {
+	p := newProject(t)
+	p.Load(manyFiles(70, "one"))
+	log := p.Path("programs")
+	wrap(t, p, "sync", `echo "sync $*" >>`+log)
+	wrap(t, p, "mv", `echo "mv $*" >>`+log)
+	if counts := run(t, p, apply.Options{}).Counts(); !strings.HasPrefix(counts, "71 done") {
+		t.Fatal(counts)
+	}
+	synced := map[string]bool{}
+	syncs, renames := 0, 0
+	for line := range strings.Lines(p.Read("programs")) {
+		words := strings.Fields(line)
+		switch {
+		case words[0] == "sync":
+			syncs++
+			for _, path := range words {
+				synced[path] = true
+			}
+		case strings.Contains(words[3], "site/f"):
+			renames++
+			synced["./site/"] = false
+			if !synced[words[2]] {
+				t.Errorf("%s was renamed before it was synced", words[3])
+			}
+		}
+	}
+	if renames != 70 || syncs > 15 || !synced["./site/"] {
+		t.Errorf("%d renames, %d syncs, and the folder's is %t:\n%s", renames, syncs, synced["./site/"], p.Read("programs"))
+	}
+	wantFile(t, p, "site/f69", "one-f69")
+	wantFile(t, p, "reloads", "\n")
+	p.Want("select count(*) from units where condition <> 'current'", "0")
+}
+
+func TestEachFileOfAGroupHasItsOwnOutcome(t *testing.T) {
+	p := newProject(t)
+	p.Load(`
+resources:
+  a: {type: file, path: a, content: a}
+  b: {type: file, path: b, content: b}
+  c: {type: file, path: c, content: c, owner: no-such-user}
+  d: {type: file, path: d, content: d}
+  e: {type: file, path: e, content: e, mode: "0600"}
+  f: {type: file, path: f, content: "{{secrets.unset}}"}
+  g: {type: file, path: deep/er/g, content: g}
+  h: {type: file, path: h, content: h}
+  after-c: {type: task, command: 'true', depends_on: [c]}
+  reload: {type: task, command: 'echo >>reloads', triggers: [b]}`)
+	p.Record("deployed", "reload")
+	testbed.Write(t, p.Path("a/inside"), "", 0o644)
+	testbed.Write(t, p.Path("b"), "b", 0o644)
+	testbed.Write(t, p.Path("d"), "theirs", 0o644)
+	testbed.Write(t, p.Path("e"), "e", 0o644)
+	summary := run(t, p, apply.Options{})
+	wantSteps(t, summary, "a create failed", "b create skipped", "c create failed", "d create done", "e create done",
+		"f create blocked", "g create done", "h create done", "after-c create blocked", "reload update skipped")
+	for i, want := range map[int]string{0: "is a directory", 2: "no-such-user", 3: "kept a copy", 5: "unset"} {
+		if detail := summary.Steps[i].Detail; detail == nil || !strings.Contains(*detail, want) {
+			t.Errorf("%s doesn't say %q: %v", summary.Steps[i].ID, want, detail)
+		}
+	}
+	wantFile(t, p, "c", "(missing)")
+	wantFile(t, p, "reloads", "(missing)")
+	entries, err := os.ReadDir(p.Path("."))
+	testbed.Must(t, err)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".state-") {
+			t.Errorf("%s is left", entry.Name())
+		}
+	}
+
+	cleanUp(t, p)
+	for name, want := range map[string]string{"b": "b", "d": "d", "e": "e", "deep/er/g": "(missing)", "h": "(missing)"} {
+		wantFile(t, p, name, want)
+	}
+}
+
+func TestASyncThatFailsFailsOnlyItsFile(t *testing.T) {
+	p := newProject(t)
+	p.Load(manyFiles(3, "one"))
+	wrap(t, p, "sync", `for f; do case $f in */.state-*)
+		if [ "$(cat "$f")" = one-f01 ]; then echo 'Input/output error'; exit 1; fi ;; esac; done`)
+	wantSteps(t, run(t, p, apply.Options{}),
+		"f00 create done", "f01 create failed", "f02 create done", "reload create blocked")
+	wantFile(t, p, "site/f01", "(missing)")
+}
+
+func TestAGroupWhoseConnectionIsLostKeepsItsDebt(t *testing.T) {
+	p := newProject(t)
+	p.Load("journal: false\n" + manyFiles(3, "one"))
+	run(t, p, apply.Options{})
+	p.Load("journal: false\n" + manyFiles(3, "two"))
+	t.Run("cut", func(t *testing.T) {
+		// The session's shell leads the group of all that the step has started.
+		wrap(t, p, "mv", `case $3 in */f01) kill -9 0 ;; esac`)
+		wantSteps(t, run(t, p, apply.Options{}),
+			"f00 update failed", "f01 update failed", "f02 update failed", "reload update blocked")
+	})
+	wantFile(t, p, "site/f00", "two-f00")
+	wantFile(t, p, "site/f01", "one-f01")
+	run(t, p, apply.Options{})
+	wantFile(t, p, "site/f02", "two-f02")
+	wantFile(t, p, "reloads", "\n\n")
+	if entries, _ := os.ReadDir(p.Path("site")); len(entries) != 3 {
+		t.Errorf("staged files are left: %v", entries)
+	}
+}
+
+func TestAnInterruptLetsAGroupEndAndStartsNoOther(t *testing.T) {
+	p := newProject(t)
+	p.Load(manyFiles(66, "one"))
+	wrap(t, p, "mv", `case $3 in */f63) touch began; until [ -e go ]; do sleep 0.02; done ;; esac`)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	work := prepare(t, p, apply.Options{})
+	summaries := make(chan *apply.Summary)
+	go func() {
+		summary, _ := work.Run(ctx, func(apply.Result) {})
+		summaries <- summary
+	}()
+	testbed.Eventually(t, "the group runs", func() bool { return p.Read("began") == "" })
+	interrupt()
+	testbed.Write(t, p.Path("go"), "", 0o644)
+	if counts := (<-summaries).Counts(); counts != "64 done, 0 skipped, 0 failed, 3 blocked" {
+		t.Error(counts)
+	}
+}
+
+func TestADebtIsJournalledOnceHoweverManyTriggerIt(t *testing.T) {
+	p := newProject(t)
+	manifest := "journal: " + p.Path("journal") + "\nresources:\n"
+	for i := range 8 {
+		manifest += fmt.Sprintf("  t%d: {type: task, command: 'true'}\n", i)
+		manifest += fmt.Sprintf("  r%d: {type: task, command: 'echo >>log', triggers: [t0, t1, t2, t3, t4, t5, t6, t7]}\n", i)
+	}
+	p.Load(manifest)
+	run(t, p, apply.Options{})
+	wantFile(t, p, "log", strings.Repeat("\n", 8))
+	logs, _ := filepath.Glob(p.Path("journal/*/units.*"))
+	text, err := os.ReadFile(logs[0])
+	testbed.Must(t, err)
+	// Each reload owes as the first trigger begins, and still as its own step does.
+	if owed := strings.Count(string(text), `"owes":true`); owed != 2*8 {
+		t.Errorf("%d entries owe a run:\n%s", owed, text)
+	}
+}
