@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -184,6 +185,7 @@ func (r *runner) runAll(ctx context.Context, summary *Summary) (err error) {
 		err = r.checkAfterDestroy(ctx)
 	}
 	if r.journals != nil {
+		err = cmp.Or(err, r.store.Write(ctx, r.debts.renew))
 		r.journals.syncDue(ctx)
 		summary.Warnings = append(summary.Warnings, r.journals.warnings...)
 	}
@@ -193,7 +195,7 @@ func (r *runner) runAll(ctx context.Context, summary *Summary) (err error) {
 	return r.store.Write(ctx, func(tx *db.Tx) error {
 		ledger.EndMaintenance(tx)
 		ledger.Sweep(tx)
-		summary.warnOfDebts(tx, r.formerlyTriggered)
+		summary.warnOfDebts(tx, slices.Collect(maps.Keys(r.formerlyTriggered)))
 		if r.journals != nil {
 			summary.addOvertaken(tx, r.journals.outdated)
 		}

@@ -37,7 +37,9 @@ func (t *execution) drain(ctx context.Context) (isDrained bool, err error) {
 func (t *execution) within(u *ledger.Unit, action ledger.Action) *execution {
 	n := &node{lane: t.lane, stage: t.stage}
 	n.becomeStep(u, action)
-	return &execution{Work: t.Work, node: n, run: t.run, notices: t.notices, journals: t.journals, now: u}
+	inner := &execution{Work: t.Work, node: n, run: t.run, notices: t.notices, journals: t.journals, now: u}
+	inner.debts = t.debts
+	return inner
 }
 
 func (t *execution) runBefore(ctx context.Context, a *around) error {

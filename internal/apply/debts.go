@@ -1,123 +1,117 @@
 package apply
 
 import (
-	"context"
-	"fmt"
+	"maps"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
 )
 
-// announceDebts writes to the journals of other machines the runs that the steps are about to make owed there. It
-// blocks a step if one refuses, and returns the others. A machine that can't be reached holds nothing up: the store
-// keeps the debt, and syncs it later.
-func (g group) announceDebts(ctx context.Context) (cleared group, err error) {
-	leader := g[0]
-	if leader.journals == nil {
-		return g, nil
-	}
-	unannounced, err := db.Get(ctx, leader.store, g.readDebtorsElsewhere)
-	if err != nil || len(unannounced) == 0 {
-		return g, err
-	}
-	refusal := leader.visitDebtors(ctx, unannounced)
-	switch {
-	case refusal == nil && leader.enterJournal(ctx):
-		return g, nil
-	case len(g) == 1 && refusal != nil:
-		leader.end(Blocked, leader.oneLine(refusal.Error()))
-	case len(g) > 1: // they are run alone, so that only those which it concerns are blocked
-		leader.debtorsElsewhere = nil
-	}
-	return nil, nil
+// debts are the runs that one apply has made owed. A debt serves for all further triggers until its unit runs, or
+// N triggers of N units would cost N × N. It is safe for concurrent use.
+type debts struct {
+	run int64
+
+	mutex     sync.Mutex             // guards the rest
+	mark      string                 // the store's ledger.DebtMark, for which owed holds
+	owed      map[ledger.Target]bool // by all their units, in the store and in each journal that could be reached
+	announced map[int64]bool         // the units whose journals a step of another machine has told of a debt
 }
 
-// readDebtorsElsewhere sets the leader's, and returns by machine those whose journals have yet to hear of a debt.
-// That spares a visit for each further trigger, since a debt stays in the journal until we pay it.
-func (g group) readDebtorsElsewhere(tx *db.Tx) map[*ledger.Host][]*ledger.Unit {
+func newDebts(run int64) *debts {
+	return &debts{run: run, owed: map[ledger.Target]bool{}, announced: map[int64]bool{}}
+}
+
+// triggered is where some steps' triggers lead, as of a mark.
+type triggered struct {
+	targets []ledger.Target
+	mark    string
+}
+
+// newTargets leaves out those that owe a run already. Those of a ghost are the deployed units that used to list it,
+// which must see that it is gone.
+func (d *debts) newTargets(tx *db.Tx, g group) triggered {
 	leader := g[0]
-	keys := slices.Clone(leader.formerlyTriggered)
 	if leader.action() != ledger.Destroy {
-		for _, d := range ledger.Debtors(tx, ledger.Keys(g.units())) {
-			if d.Host != leader.unit.Host.Key {
-				keys = append(keys, d.Key)
-			}
-		}
+		return d.withoutOwed(tx, ledger.Targets(tx, ledger.Keys(g.units())))
 	}
-	leader.debtorsElsewhere, keys = leader.journals.splitAnnounced(keys)
-	if len(keys) == 0 {
+	former := d.withoutOwed(tx, slices.Clone(leader.formerlyTriggered))
+	former.targets = ledger.Deployed(tx, former.targets)
+	return former
+}
+
+func (d *debts) withoutOwed(tx *db.Tx, targets []ledger.Target) triggered {
+	if len(targets) == 0 {
+		return triggered{}
+	}
+	mark := ledger.DebtMark(tx, d.run)
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if mark != d.mark {
+		d.mark = mark
+		clear(d.owed)
+	}
+	return triggered{slices.DeleteFunc(targets, func(target ledger.Target) bool { return d.owed[target] }), mark}
+}
+
+// trigger makes the steps' debtors owe a run, and returns those that didn't yet. It belongs in the transaction that
+// begins the steps, so that no crash loses a debt.
+func (g group) trigger(tx *db.Tx, action ledger.Action) (debtors []int64) {
+	if !action.Triggers() {
 		return nil
 	}
-	unannounced := map[*ledger.Host][]*ledger.Unit{}
-	for _, u := range ledger.UnitsByKey(tx, keys) {
-		switch {
-		case u.Host == nil, u.Host.Key == leader.unit.Host.Key:
-		case !leader.options.Plan.IncludeHeld && ledger.HoldOn(tx, u.Key) != nil: // the store keeps its debt meanwhile
-		default:
-			unannounced[u.Host] = append(unannounced[u.Host], u)
-			leader.debtorsElsewhere = append(leader.debtorsElsewhere, u.Key)
-		}
-	}
-	return unannounced
+	leader := g[0]
+	leader.triggered = leader.debts.newTargets(tx, g)
+	debtors = ledger.Debtors(tx, leader.triggered.targets)
+	ledger.Owe(tx, debtors)
+	return debtors
 }
 
-func (t *execution) visitDebtors(ctx context.Context, debtors map[*ledger.Host][]*ledger.Unit) error {
-	var visits errgroup.Group
-	slots := t.borrowSlots(len(debtors))
-	visits.SetLimit(max(slots, 1))
-	if slots == 0 {
-		t.lane.hangUp()
+// noteOwed belongs after the end of the steps is stored.
+func (d *debts) noteOwed(t triggered) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	for _, target := range t.targets {
+		d.owed[target] = t.mark == d.mark
 	}
-	for host, units := range debtors {
-		visits.Go(func() error { return t.journals.announceTo(ctx, host, units) })
-	}
-	err := visits.Wait()
-	for range slots {
-		t.connections.release()
-	}
-	return err
 }
 
-func (t *execution) borrowSlots(wanted int) (got int) {
-	for ; got < wanted; got++ {
-		s, isFree := t.connections.acquire(nil)
-		if !isFree {
-			break
-		}
-		s.clear()
+// beginPaying makes a later trigger of the unit a new debt.
+func (d *debts) beginPaying(tx *db.Tx, key int64) {
+	targets := ledger.TargetsAt(tx, key)
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	delete(d.announced, key)
+	for _, target := range targets {
+		delete(d.owed, target)
 	}
-	return got
 }
 
-func (all *journals) announceTo(ctx context.Context, host *ledger.Host, units []*ledger.Unit) error {
-	keys := ledger.Keys(units)
-	err := all.visit(ctx, host, func(tx *db.Tx) []ledger.UnitID {
-		ledger.Owe(tx, keys)
-		return host.IDsOn(tx, keys)
-	})
-	if err != nil && (!isOfConnection(err) || ctx.Err() != nil) {
-		return fmt.Errorf("it triggers %s, where: %w", units[0].ID, err)
-	}
-	all.mutex.Lock()
-	defer all.mutex.Unlock()
+func (d *debts) noteAnnounced(keys []int64) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
 	for _, key := range keys {
-		all.announced[key] = err == nil
+		d.announced[key] = true
 	}
-	return nil
 }
 
-func (all *journals) splitAnnounced(keys []int64) (announced, others []int64) {
-	all.mutex.Lock()
-	defer all.mutex.Unlock()
+func (d *debts) splitAnnounced(keys []int64) (announced, others []int64) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
 	for _, key := range keys {
-		if all.announced[key] {
+		if d.announced[key] {
 			announced = append(announced, key)
 		} else {
 			others = append(others, key)
 		}
 	}
 	return announced, others
+}
+
+// renew belongs after the last step. Another store may have paid a debt on another machine before its last trigger.
+func (d *debts) renew(tx *db.Tx) error {
+	ledger.OweUnsynced(tx, ledger.Owing(tx, slices.Collect(maps.Keys(d.announced))))
+	return nil
 }

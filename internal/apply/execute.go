@@ -97,7 +97,11 @@ func (g group) carryOut(ctx context.Context, change func()) error {
 	for _, t := range g {
 		t.ending.Detail = t.wholeDetail()
 	}
-	return g.finish(ctx)
+	if err := g.finish(ctx); err != nil {
+		return err
+	}
+	g[0].debts.noteOwed(g[0].triggered)
+	return nil
 }
 
 // wholeDetail has the remarks first, since they may name a file and a long detail is cut.
@@ -138,19 +142,24 @@ func (t *execution) storeContact(ctx context.Context) error {
 // begin returns what the journal is to be told before the steps run.
 func (g group) begin(ctx context.Context) (a announcement, err error) {
 	err = g[0].store.Write(ctx, func(tx *db.Tx) error {
-		var steps []*ledger.Step
 		for _, t := range g {
 			t.storeBeginning(tx)
-			steps = append(steps, t.begun)
 		}
-		a = g.readAnnouncement(tx, ledger.Trigger(tx, steps, g[0].lane.announced))
+		a = g.readAnnouncement(tx, g.trigger(tx, g[0].action()))
 		return nil
 	})
 	return a, err
 }
 
+func (t *execution) beginStep(tx *db.Tx, action ledger.Action) {
+	t.begun = ledger.BeginStep(tx, t.run, t.now, action)
+	if t.now.Owes > 0 {
+		t.debts.beginPaying(tx, t.now.Key)
+	}
+}
+
 func (t *execution) storeBeginning(tx *db.Tx) {
-	t.begun = ledger.BeginStep(tx, t.run, t.now, t.action())
+	t.beginStep(tx, t.action())
 	t.begun.MarkRunning(tx, t.timeout()+time.Minute)
 	if t.boot != "" {
 		ledger.NoteBoot(tx, t.now.Key, t.boot)
@@ -186,8 +195,8 @@ func (t *execution) conclude(ctx context.Context, action ledger.Action, ending l
 	t.result.Action = action
 	t.ending = ending
 	return group{t}.storeEndings(ctx, func(tx *db.Tx) {
-		t.begun = ledger.BeginStep(tx, t.run, t.now, action)
-		ledger.Trigger(tx, []*ledger.Step{t.begun}, nil)
+		t.beginStep(tx, action)
+		group{t}.trigger(tx, action)
 	})
 }
 
@@ -200,7 +209,7 @@ func (g group) storeEndings(ctx context.Context, first func(*db.Tx)) error {
 			t.record(tx)
 		}
 		// We held no lock on those machines meanwhile, so another store may have paid the debts too early.
-		ledger.Owe(tx, leader.debtorsElsewhere)
+		ledger.OweUnsynced(tx, leader.debtorsElsewhere)
 		if leader.lane.isMachine() && leader.result.Action != ledger.Forget {
 			ledger.StoreContact(tx, leader.run, leader.unit.Host, leader.lane.host)
 		}

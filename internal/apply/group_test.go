@@ -179,3 +179,19 @@ func TestADebtIsJournalledOnceHoweverManyTriggerIt(t *testing.T) {
 		t.Errorf("%d entries owe a run:\n%s", owed, text)
 	}
 }
+
+func TestADebtThatIsRecordedAsPaidMidwayIsOwedAgain(t *testing.T) {
+	p := newProject(t)
+	p.Load(`
+resources:
+  first: {type: task, command: 'true'}
+  second: {type: task, command: 'true', depends_on: [first]}
+  reload: {type: task, command: 'echo >>reloads', triggers: [first, second]}`)
+	_, err := prepare(t, p, apply.Options{}).Run(t.Context(), func(r apply.Result) {
+		if r.ID == "first@localhost" && r.Outcome == apply.Done {
+			p.Record("deployed", "reload")
+		}
+	})
+	testbed.Must(t, err)
+	wantFile(t, p, "reloads", "\n")
+}

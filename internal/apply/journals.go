@@ -23,12 +23,11 @@ type journals struct {
 	token  string
 	source journal.Source
 
-	mutex     sync.Mutex // guards the rest
-	machines  map[int64]*machineJournal
-	contains  map[string]bool // by commit
-	announced map[int64]bool  // the units whose journals have their debts to other machines' steps
-	outdated  []int64         // the units that another store has made so since we planned
-	warnings  []string
+	mutex    sync.Mutex // guards the rest
+	machines map[int64]*machineJournal
+	contains map[string]bool // by commit
+	outdated []int64         // the units that another store has made so since we planned
+	warnings []string
 }
 
 // A machineJournal is reached over its lane's connection, or by a visit over a connection of its own.
@@ -47,12 +46,11 @@ func newJournals(ctx context.Context, w *Work) *journals {
 	}
 	here := w.options.Checkout
 	return &journals{
-		Work:      w,
-		token:     journal.NewToken(w.storeID, w.store.Path()),
-		source:    journal.Source{Commit: here.Commit, Manifest: here.PathOf(ctx, w.options.ManifestName)},
-		machines:  map[int64]*machineJournal{},
-		contains:  map[string]bool{},
-		announced: map[int64]bool{},
+		Work:     w,
+		token:    journal.NewToken(w.storeID, w.store.Path()),
+		source:   journal.Source{Commit: here.Commit, Manifest: here.PathOf(ctx, w.options.ManifestName)},
+		machines: map[int64]*machineJournal{},
+		contains: map[string]bool{},
 	}
 }
 
@@ -165,10 +163,9 @@ func (all *journals) note(machine string, last journal.Stamp, outdated []int64) 
 }
 
 // visit takes a machine's lock over a connection of its own, and appends the entries of the units that write returns.
-func (all *journals) visit(ctx context.Context, host *ledger.Host, write func(*db.Tx) []ledger.UnitID) error {
-	m := all.of(host)
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
+// The caller holds m.mutex.
+func (all *journals) visit(ctx context.Context, m *machineJournal, write func(*db.Tx) []ledger.UnitID) error {
+	host := m.host
 	j := all.over(transport.NewHost(host.Endpoint), host.Name)
 	defer j.Host.Close()
 	defer j.Release()
@@ -205,11 +202,13 @@ func (all *journals) syncDue(ctx context.Context) {
 }
 
 func (all *journals) sync(ctx context.Context, m *machineJournal) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	if m.refusal != nil { // a step has said why
 		return
 	}
 	m.entries = nil // so that it is compared again
-	err := all.visit(ctx, m.host, func(*db.Tx) []ledger.UnitID { return nil })
+	err := all.visit(ctx, m, func(*db.Tx) []ledger.UnitID { return nil })
 	if err != nil && ctx.Err() == nil {
 		all.mutex.Lock()
 		defer all.mutex.Unlock()

@@ -23,8 +23,6 @@ type lane struct {
 	journal  *journal.Journal // nil until a step needs it
 	barred   *node            // the step that the journal refused
 
-	announced map[int64]bool // its units whose debts to its own steps are in its journal
-
 	rechecks []*node        // which wait for no batch or stage
 	changes  []*node        // its updates, but for the checks
 	affects  map[int64]bool // the units that depend on those; nil until it is needed
@@ -95,7 +93,7 @@ func (s *laneSet) of(u *ledger.Unit) *lane {
 }
 
 func newLane(u *ledger.Unit) *lane {
-	l := &lane{name: u.ID.String(), ready: map[*stage]*[]*node{}, announced: map[int64]bool{}}
+	l := &lane{name: u.ID.String(), ready: map[*stage]*[]*node{}}
 	if u.Host != nil {
 		l.name = u.Machine
 		l.host = transport.NewHost(u.Host.Endpoint)

@@ -38,7 +38,7 @@ type node struct {
 	lane     *lane
 	stage    *stage
 
-	formerlyTriggered []int64 // the units that owe a run once this ghost is destroyed
+	formerlyTriggered []ledger.Target // the units that owe a run once this ghost is destroyed
 
 	gate      *ledger.Unit // a unit that order only passes through, if it is an assertion
 	followUp  *followUp    // or if it depends on a step, and is no assertion
@@ -164,7 +164,8 @@ func (p *phase) readRemovals(tx *db.Tx) {
 	for _, n := range p.steps {
 		n.removal = removals[n.unit.Key]
 		if n.action() == ledger.Destroy && n.unit.Condition == ledger.Ghost {
-			n.formerlyTriggered = db.One[[]int64](tx.Query(`SELECT triggered FROM instance WHERE key = ?`, n.unit.Key))
+			const query = `SELECT triggered FROM instance WHERE key = ?`
+			n.formerlyTriggered = db.One[[]ledger.Target](tx.Query(query, n.unit.Key))
 		}
 	}
 }

@@ -17,6 +17,7 @@ type runner struct {
 	run      int64
 	progress func(Result)
 	journals *journals
+	debts    *debts
 
 	idle        laneQueue
 	endings     chan ended
@@ -30,7 +31,7 @@ type runner struct {
 	troubled    map[string]*node // by @machine and by address: an update that failed or was blocked there
 	undestroyed map[int64]*node  // by unit: a destroy that didn't happen
 
-	formerlyTriggered []int64 // by the ghosts whose turn has come
+	formerlyTriggered map[ledger.Target]bool // by the ghosts whose turn has come
 
 	changed   []int64                    // what ran or depends on that, since rechecks were last queued
 	changedAt time.Time                  // when the last of those ran
@@ -50,6 +51,7 @@ func newRunner(ctx context.Context, w *Work, run int64, progress func(Result)) *
 		run:         run,
 		progress:    progress,
 		journals:    newJournals(ctx, w),
+		debts:       newDebts(run),
 		endings:     make(chan ended),
 		notices:     make(chan string),
 		befores:     make(chan *node),
@@ -58,6 +60,8 @@ func newRunner(ctx context.Context, w *Work, run int64, progress func(Result)) *
 		undestroyed: map[int64]*node{},
 		due:         map[ledger.UnitID]dueCheck{},
 		lastCheck:   map[int64]*node{},
+
+		formerlyTriggered: map[ledger.Target]bool{},
 	}
 }
 
@@ -384,7 +388,9 @@ func (r *runner) settle(n *node) {
 
 func (r *runner) noteChange(n *node) {
 	if n.stage.destroys() {
-		r.formerlyTriggered = append(r.formerlyTriggered, n.formerlyTriggered...)
+		for _, unit := range n.formerlyTriggered {
+			r.formerlyTriggered[unit] = true
+		}
 		return
 	}
 	if n.changedAt.IsZero() || n.isRecheck {

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/state/state/internal/ledger"
@@ -30,15 +31,16 @@ func stagesOf(phases []*phase) []*stage {
 	updates, cleanUp := phases[0], phases[1]
 	earlyCleanUp, lateUpdates := &stage{cleanUp}, &stage{updates}
 	dependents := func(n *node) []*node { return n.unblocks }
-	var triggered []*node
+	owing := map[*node]bool{}
 	for _, ghost := range cleanUp.steps {
 		for _, key := range ghost.formerlyTriggered {
-			if n := updates.byKey[key]; n != nil && n.step != nil {
-				triggered = append(triggered, n)
+			if n := updates.byKey[int64(key)]; n != nil && n.step != nil {
+				owing[n] = true
 				ghost.moveTo(earlyCleanUp, func(n *node) []*node { return n.waitsFor })
 			}
 		}
 	}
+	triggered := slices.Collect(maps.Keys(owing))
 	for _, n := range append(failingChecksBefore(triggered), triggered...) {
 		n.moveTo(lateUpdates, dependents)
 	}

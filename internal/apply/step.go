@@ -24,13 +24,17 @@ type execution struct {
 	befores chan<- *node
 
 	journals    *journals // nil for a project that keeps none
+	debts       *debts
 	connections *connections
 
-	debtorsElsewhere []int64               // the units of other machines that it triggers; a group's leader has those of all
-	file             *resource.GroupedFile // nil unless it shares a script
-	begun            *ledger.Step
-	ending           ledger.Ending
-	endEntries       []journal.Entry
+	// A group's leader has these two for all its steps.
+	triggered        triggered
+	debtorsElsewhere []int64
+
+	file       *resource.GroupedFile // nil unless it shares a script
+	begun      *ledger.Step
+	ending     ledger.Ending
+	endEntries []journal.Entry
 
 	// now is the unit as it was planned, with its record as it is now.
 	now       *ledger.Unit
@@ -43,6 +47,7 @@ func (r *runner) newExecution(n *node) *execution {
 	t := &execution{Work: r.Work, node: n, run: r.run, notices: r.notices, journals: r.journals}
 	t.connections = r.connections
 	t.befores = r.befores
+	t.debts = r.debts
 	return t
 }
 

@@ -50,21 +50,15 @@ func (t *execution) ownEntries(tx *db.Tx, ids ...ledger.UnitID) []journal.Entry 
 
 // An announcement tells a machine's journal that some steps have begun, and what they make owed there.
 type announcement struct {
-	debtors      []int64
 	debts, begun []journal.Entry
 }
 
-func (g group) readAnnouncement(tx *db.Tx, debtors []ledger.Debtor) (a announcement) {
+func (g group) readAnnouncement(tx *db.Tx, debtors []int64) (a announcement) {
 	leader := g[0]
 	if !leader.changesHost() {
 		return a
 	}
-	for _, d := range debtors {
-		if d.Host == leader.unit.Host.Key {
-			a.debtors = append(a.debtors, d.Key)
-		}
-	}
-	a.debts = leader.ownEntries(tx, leader.unit.Host.IDsOn(tx, slices.Concat(a.debtors, leader.formerlyTriggered))...)
+	a.debts = leader.ownEntries(tx, leader.unit.Host.IDsOn(tx, debtors)...)
 	for _, t := range g {
 		for _, entry := range t.ownEntries(tx, t.unit.ID) {
 			entry.Running = true
@@ -74,19 +68,15 @@ func (g group) readAnnouncement(tx *db.Tx, debtors []ledger.Debtor) (a announcem
 	return a
 }
 
-func (g group) announce(ctx context.Context, a announcement) (err error) {
+func (g group) announce(ctx context.Context, a announcement) error {
 	leader := g[0]
-	switch {
-	case leader.journals == nil:
-	case len(a.debts) == 0 && leader.now.Spec.Checkable(): // if a power cut loses these, the check shows as much
-		err = leader.lane.journal.AppendUnsynced(ctx, a.begun)
-	default:
-		err = leader.lane.journal.Append(ctx, slices.Concat(a.debts, a.begun))
+	if leader.journals == nil {
+		return nil
 	}
-	for _, key := range a.debtors {
-		leader.lane.announced[key] = err == nil
+	if len(a.debts) == 0 && leader.now.Spec.Checkable() { // if a power cut loses these, the check shows as much
+		return leader.lane.journal.AppendUnsynced(ctx, a.begun)
 	}
-	return err
+	return leader.lane.journal.Append(ctx, slices.Concat(a.debts, a.begun))
 }
 
 // appendEnds belongs after the transaction that stored how the steps ended. One is done only once that is on the

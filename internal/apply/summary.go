@@ -113,7 +113,7 @@ func (s *Summary) addOvertaken(tx *db.Tx, keys []int64) {
 var debtsSQL string
 
 // warnOfDebts names what the run's steps triggered and it didn't run.
-func (s *Summary) warnOfDebts(tx *db.Tx, formerlyTriggered []int64) {
+func (s *Summary) warnOfDebts(tx *db.Tx, formerlyTriggered []ledger.Target) {
 	const maxNamed = 5
 	ids := db.All[ledger.UnitID](tx.Query(debtsSQL, s.Run, db.JSON(formerlyTriggered)))
 	if len(ids) == 0 {

@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/state/state/db"
 )
@@ -11,56 +11,72 @@ const oweRun = `
 	       debt = lower(hex(randomblob(8))), boot = NULL
 	WHERE rollout IS NULL AND `
 
-// triggeredSQL gives the units that list any of some (?1) in their triggers. It follows each junction once.
-const triggeredSQL = `
-	SELECT coalesce(beyond.unit, d.unit)
-	FROM (SELECT DISTINCT unit FROM json_each(?1) CROSS JOIN dependency ON needs = value AND triggers = 1) d
-	LEFT JOIN dependency beyond ON d.unit < 0 AND beyond.needs = d.unit`
+// A Target is what a trigger leads to: the key of a unit, or that of a junction, which stands for many.
+type Target int64
 
-// A Debtor is a unit that owes a run once another has run.
-type Debtor struct {
-	Key, Host int64
-	Owes      bool // already, and has not begun to pay that with a reboot
+const (
+	// targetsSQL gives those of some units (?1).
+	targetsSQL = `SELECT DISTINCT unit FROM json_each(?1) CROSS JOIN dependency ON needs = value AND triggers = 1`
+	// debtorsSQL gives the units that the targets of a subquery stand for.
+	debtorsSQL = `
+		SELECT coalesce(beyond.unit, d.unit) FROM (%s) d
+		LEFT JOIN dependency beyond ON d.unit < 0 AND beyond.needs = d.unit`
+)
+
+// Targets reads where the triggers of some units lead.
+func Targets(tx *db.Tx, keys []int64) []Target {
+	return db.All[Target](tx.Query(targetsSQL, db.JSON(keys)))
 }
 
-// Debtors reads the units that list any of some others in their triggers.
-func Debtors(tx *db.Tx, triggers []int64) []Debtor {
-	return db.All[Debtor](tx.Query(`
-		SELECT i.key, i.host, s.owes > 0 AND s.boot IS NULL AS owes
-		FROM instance i CROSS JOIN state s ON s.instance = i.key
-		WHERE i.key IN (`+triggeredSQL+`)`, db.JSON(triggers)))
+// Deployed returns those of some units that are live and have a record.
+func Deployed(tx *db.Tx, units []Target) []Target {
+	const query = `
+		SELECT instance FROM json_each(?) CROSS JOIN state ON instance = value WHERE origin IS NOT NULL AND NOT ghost`
+	return db.All[Target](tx.Query(query, db.JSON(units)))
 }
 
-// Trigger makes the debtors of some steps owe a run, and returns them. It belongs in the transaction that began the
-// steps, so that no crash loses a debt. A debt that is announced and still owed serves for further triggers too, or N
-// triggers of N units would write N × N debts.
-func Trigger(tx *db.Tx, steps []*Step, announced map[int64]bool) []Debtor {
-	var triggers, keys []int64
-	for _, s := range steps {
-		if slices.Contains([]Action{Create, Update, Destroy, Wait}, s.action) {
-			triggers = append(triggers, s.unit.Key)
-		}
+// TargetsAt reads those that stand for one unit.
+func TargetsAt(tx *db.Tx, key int64) []Target {
+	const query = `SELECT ?1 UNION ALL SELECT needs FROM dependency WHERE unit = ?1 AND needs < 0`
+	return db.All[Target](tx.Query(query, key))
+}
+
+// Debtors reads the units that some targets stand for.
+func Debtors(tx *db.Tx, targets []Target) []int64 {
+	if len(targets) == 0 {
+		return nil
 	}
-	debtors := slices.DeleteFunc(Debtors(tx, triggers), func(d Debtor) bool { return d.Owes && announced[d.Key] })
-	for _, d := range debtors {
-		keys = append(keys, d.Key)
-	}
-	owe(tx, keys)
-	return debtors
+	return db.All[int64](tx.Query(fmt.Sprintf(debtorsSQL, `SELECT value AS unit FROM json_each(?)`), db.JSON(targets)))
 }
 
-func owe(tx *db.Tx, keys []int64) {
+// Owing returns those of some units that owe a run.
+func Owing(tx *db.Tx, keys []int64) []int64 {
+	const query = `SELECT instance FROM json_each(?) CROSS JOIN state ON instance = value WHERE owes`
+	return db.All[int64](tx.Query(query, db.JSON(keys)))
+}
+
+// DebtMark is text that changes when another process may have settled a debt or added a trigger during a run.
+func DebtMark(tx *db.Tx, run int64) string {
+	const lastRecord = `SELECT ' record ' || max(key) FROM run WHERE key > ? AND +kind = 'record'`
+	return LoadMark(tx) + db.One[string](tx.Query(lastRecord, run))
+}
+
+// Triggers reports whether a step with the action makes its unit's debtors owe a run.
+func (a Action) Triggers() bool { return a == Create || a == Update || a == Destroy || a == Wait }
+
+// Owe makes some units owe a run, under a new name for the debt.
+func Owe(tx *db.Tx, keys []int64) {
 	if len(keys) > 0 {
 		tx.Exec(oweRun+`instance IN (SELECT value FROM json_each(?1))`, db.JSON(keys), tx.Now)
 	}
 }
 
-// Owe makes some units owe a run, under a new name for the debt, and marks their journals as due.
-func Owe(tx *db.Tx, keys []int64) {
+// OweUnsynced is Owe for debts that their journals are yet to hear of. Until then, no other store can pay them.
+func OweUnsynced(tx *db.Tx, keys []int64) {
 	if len(keys) == 0 {
 		return
 	}
-	owe(tx, keys)
+	Owe(tx, keys)
 	tx.Exec(`
 		UPDATE host SET journal_due = 1
 		WHERE key IN (SELECT i.host FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value) AND NOT journal_due`,
@@ -69,13 +85,7 @@ func Owe(tx *db.Tx, keys []int64) {
 
 // triggerAll makes every unit that lists any of these in its triggers owe a run.
 func triggerAll(tx *db.Tx, keys []int64) {
-	tx.Exec(oweRun+`instance IN (`+triggeredSQL+`)`, db.JSON(keys), tx.Now)
-}
-
-// triggerFormer does that for the deployed units that listed a ghost, which must see that it is gone.
-func triggerFormer(tx *db.Tx, ghost int64) {
-	tx.Exec(oweRun+`origin IS NOT NULL AND NOT ghost
-		AND instance IN (SELECT value FROM json_each((SELECT triggered FROM instance WHERE key = ?1)))`, ghost, tx.Now)
+	tx.Exec(oweRun+`instance IN (`+fmt.Sprintf(debtorsSQL, targetsSQL)+`)`, db.JSON(keys), tx.Now)
 }
 
 func settleDebts(tx *db.Tx, key int64) { tx.Exec(`UPDATE state SET owes = 0 WHERE instance = ?`, key) }

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -26,20 +27,22 @@ type HeldSubject struct {
 	Name string   `json:"subject"`
 }
 
-// placesSQL lists all that can be held but for the units.
+// placesSQL lists all that can be held but for the units. An index finds each by its short name.
 const placesSQL = `
-	SELECT 'machine' AS type, name FROM machines
-	UNION ALL SELECT 'cluster', name FROM cluster WHERE NOT retired
-	UNION ALL SELECT 'application', cluster || '/' || namespace || '/' || name FROM application WHERE gone_at IS NULL`
+	SELECT 'machine' AS type, name, name AS short_name FROM machines
+	UNION ALL SELECT 'cluster', name, name FROM cluster WHERE NOT retired
+	UNION ALL
+	SELECT 'application', cluster || '/' || namespace || '/' || name, name FROM application WHERE gone_at IS NULL`
 
 // matchSubject takes a name for a machine, a cluster or an app before it tries it as a target. A glob matches all four.
 func matchSubject(tx *db.Tx, subject string) []HeldSubject {
-	places := db.All[HeldSubject](tx.Query(`SELECT * FROM (`+placesSQL+`) WHERE name = ?`, subject))
+	const namedSQL = `SELECT type, name FROM (` + placesSQL + `) WHERE name = ?1 AND short_name IN (?1, ?2)`
+	places := db.All[HeldSubject](tx.Query(namedSQL, subject, path.Base(subject)))
 	if len(places) > 0 {
 		return places
 	}
 	if isGlob(subject) {
-		places = db.All[HeldSubject](tx.Query(`SELECT * FROM (`+placesSQL+`) WHERE name GLOB ?`, subject))
+		places = db.All[HeldSubject](tx.Query(`SELECT type, name FROM (`+placesSQL+`) WHERE name GLOB ?`, subject))
 	}
 	const unitsSQL = `
 		SELECT 'unit' AS type, id AS name FROM instance WHERE key IN (SELECT value FROM json_each(?)) AND is_unit`
@@ -60,6 +63,10 @@ func noSuchSubject(tx *db.Tx, subject string) error {
 func (h Hold) storeMatches(tx *db.Tx, matches []HeldSubject) {
 	for _, match := range matches {
 		tx.Insert(`INSERT OR IGNORE INTO held (subject_type, subject, hold)`, string(match.Type), match.Name, h.Key)
+	}
+	isOfCD := func(match HeldSubject) bool { return match.Type == HeldApplication || match.Type == HeldCluster }
+	if !slices.ContainsFunc(matches, isOfCD) {
+		return
 	}
 	// A unit that stands for an app is held with it.
 	tx.Exec(`

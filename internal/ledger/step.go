@@ -41,7 +41,7 @@ type Ending struct {
 }
 
 // BeginStep stores that a step began. One that runs something counts as failed until it is known to
-// have ended, so that no crash hides it. Trigger must follow in the same transaction.
+// have ended, so that no crash hides it. The caller makes its Debtors Owe, in the same transaction.
 func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 	step := &Step{unit: u, action: action, run: run, began: time.Now(), beganAt: tx.Now}
 	switch action {
@@ -58,11 +58,11 @@ func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 	case Destroy:
 		now, _ := u.readState(tx)
 		u.countAsFailed(tx, now)
-		triggerFormer(tx, u.Key)
+		triggerAll(tx, []int64{u.Key})
 	case Forget:
 		markJournalDue(tx, u.Host, u.ID)
 	case Before:
-		Owe(tx, []int64{u.Key})
+		OweUnsynced(tx, []int64{u.Key})
 	case Wait, Check, After:
 	}
 	step.key = db.One[int64](tx.Query(
