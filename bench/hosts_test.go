@@ -84,7 +84,7 @@ func BenchmarkApplyOverSSH(b *testing.B) {
 	ansible.before = empty
 	theirs := ansible.run(b)
 	ours := medians(b, 7, first.expect(b, "200 done"))[0]
-	compare("first apply of 50 files to 4 machines, against Ansible", ours.wall, theirs.wall, "30 times less")
+	compare("first apply of 50 files to 4 machines, against Ansible", ours.wall, theirs.wall, "40 times less")
 
 	second := state(b, dir, "apply", "--yes").expect(b, "Nothing to do")
 	costs := medians(b, 15, second, state(b, dir, "observe", "hosts"))
