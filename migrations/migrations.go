@@ -50,6 +50,20 @@ func ViewSQL(name string) string {
 	return string(text)
 }
 
+// ViewWithout is the query behind a view, with an empty table in place of some of the views that it names. A caller
+// that knows them to have no rows spares SQLite compiling them, which would take a third of a small command's time.
+func ViewWithout(name string, empty ...string) string {
+	with := []string{`
+		WITH no_rows AS (
+		  SELECT NULL AS kind, NULL AS subject_type, NULL AS subject, NULL AS machine, NULL AS cluster, NULL AS since,
+		         NULL AS detail, NULL AS caused_by, NULL AS reason, NULL AS expected, NULL AS key, NULL AS app
+		  WHERE FALSE)`}
+	for _, view := range empty {
+		with = append(with, view+" AS (SELECT * FROM no_rows)")
+	}
+	return strings.Join(with, ", ") + "\n" + ViewSQL(name)
+}
+
 // ViewsChecksum identifies the views. A store keeps it as its user_version.
 var ViewsChecksum = sync.OnceValue(func() int32 {
 	sum := crc32.NewIEEE()

@@ -4,10 +4,20 @@ import (
 	_ "embed"
 
 	"github.com/state/state/db"
+	"github.com/state/state/migrations"
 )
 
 //go:embed sql/problem_news.sql
 var problemNewsSQL string
+
+// UnitGapsTable stands for the view internal_unit_gaps after FROM. Most of that is about units that are applications.
+func UnitGapsTable(tx *db.Tx) string {
+	if tx.Query(`SELECT 1 FROM instance WHERE type = 'application'`).Exists() {
+		return "internal_unit_gaps"
+	}
+	query := migrations.ViewWithout("internal_unit_gaps", "internal_application_units", "internal_unseen_clusters")
+	return "(" + query + ")"
+}
 
 // LogProblems logs each problem that has begun or ended, of the kinds that no other change covers.
 func LogProblems(tx *db.Tx, run int64) {

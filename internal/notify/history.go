@@ -39,15 +39,19 @@ func recordHistory(tx *db.Tx, problems []*problem) {
 		SELECT rowid AS key, kind, subject_type, subject, iif(kind = 'unhealthy', detail, NULL) AS detail, held_until
 		FROM problem_span WHERE ended_at IS NULL`
 	var over []int64
-	for _, span := range db.All[openSpan](tx.Query(openSQL)) {
+	heldUntil := map[int64]string{}
+	for span := range db.Rows[openSpan](tx.Query(openSQL)) {
 		key := spanKeyOf(span.Problem)
 		p, lasts := current[key]
 		delete(current, key)
 		if !lasts {
 			over = append(over, span.Key)
 		} else if p.HeldUntil != nil && (span.HeldUntil == nil || *span.HeldUntil != *p.HeldUntil) {
-			tx.Exec(`UPDATE problem_span SET held_until = ? WHERE rowid = ?`, *p.HeldUntil, span.Key)
+			heldUntil[span.Key] = *p.HeldUntil
 		}
+	}
+	for key, until := range heldUntil {
+		tx.Exec(`UPDATE problem_span SET held_until = ? WHERE rowid = ?`, until, key)
 	}
 	if len(over) > 0 {
 		const endSQL = `

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"strings"
-
 	"github.com/state/state/db"
 	"github.com/state/state/migrations"
 )
@@ -19,17 +17,13 @@ var problemParts = []struct{ view, needs string }{
 		SELECT 1 FROM state WHERE condition <> 'current' UNION ALL SELECT 1 FROM verdict WHERE verdict = 'fail'`},
 }
 
-// problemsSQL is the view problems, with an empty table in place of each part that can have no rows. Compiling them
-// all would take a third of a small command's time.
+// problemsSQL is the view problems, without the parts that can have no rows.
 func problemsSQL(tx *db.Tx) string {
-	var with strings.Builder
-	with.WriteString(`
-		WITH no_rows(kind, subject_type, subject, machine, cluster, since, detail, caused_by, reason, expected) AS (
-			SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE FALSE)`)
+	var empty []string
 	for _, part := range problemParts {
 		if !tx.Query(part.needs).Exists() {
-			with.WriteString(", " + part.view + " AS (SELECT * FROM no_rows)")
+			empty = append(empty, part.view)
 		}
 	}
-	return with.String() + "\n" + migrations.ViewSQL("problems")
+	return migrations.ViewWithout("problems", empty...)
 }

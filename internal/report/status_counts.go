@@ -75,7 +75,7 @@ func ReadCounts(tx *db.Tx) Counts {
 		Applications: db.One[Applications](tx.Query(countApplicationsSQL)),
 	}
 	counts.NeverPassed = db.One[int](tx.Query(`
-		SELECT count(*) FROM state CROSS JOIN instance ON key = instance WHERE condition = 'undeployed' AND assertion`))
+		SELECT count(*) FROM instance CROSS JOIN state ON instance = key WHERE assertion AND condition = 'undeployed'`))
 	for _, count := range counts.Conditions {
 		counts.Units += count
 	}
@@ -97,7 +97,7 @@ func countConditions(tx *db.Tx) map[ledger.Condition]int {
 	type row struct{ Failed, Drifted, Changed, Undeployed, Ghost, Applying, Current int }
 	units := db.One[row](tx.Query(countConditionsSQL))
 	unseen := db.One[int](tx.Query(`
-		SELECT count(*) FROM state CROSS JOIN internal_unit_gaps ON key = instance
+		SELECT count(*) FROM state CROSS JOIN ` + ledger.UnitGapsTable(tx) + ` ON key = instance
 		WHERE condition = 'current' AND gap IS NOT NULL
 		  AND (SELECT condition FROM internal_shown_state WHERE instance = key) = 'current'`))
 	return map[ledger.Condition]int{

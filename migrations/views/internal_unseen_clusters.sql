@@ -1,6 +1,6 @@
 -- What can't be seen of the clusters.
 WITH watched AS (
-  SELECT c.*,
+  SELECT c.name, c.failure, c.failed_at, c.seen_at, c.last_attempt,
          f.now - unixepoch(iif(c.failure IS NULL, c.seen_at, c.last_attempt))
            NOT BETWEEN f.min_age AND coalesce(c.max_age, f.default_max_age) AS overdue
   FROM internal_freshness f
@@ -51,4 +51,4 @@ UNION ALL -- unreadable: an item of a listing could not be read, was older than 
 SELECT 'unreadable', 'application', cluster || '/' || namespace || '/' || name, NULL, cluster, since, detail, NULL,
        'unreadable'
 FROM unreadable_item
-WHERE cluster IN (SELECT name FROM watched)
+WHERE cluster IN (SELECT name FROM cluster WHERE NOT retired)
