@@ -15,7 +15,8 @@
 //	an ending                 the rows that are asked for
 //
 // The rules are update.sql (also for refresh), destroy.sql (also for recreate) or preview.sql. The first two include
-// beneath_composites.sql among their terms, and then selection.sql. The endings are:
+// beneath_composites.sql among their terms, and then selection.sql. That reads reach through reached.sql, or skips it
+// through all_reached.sql where the project alone brings every unit. The endings are:
 //
 //	steps.sql                  the steps, with their waves and actions
 //	selected_ids.sql           only their ids, for --refresh

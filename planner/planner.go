@@ -168,15 +168,17 @@ type digester struct {
 }
 
 func (d *digester) add(tx *db.Tx, r *stepRow) {
-	const login = `SELECT json_array(address, endpoint ->> 'user', endpoint ->> 'sudo') FROM host WHERE key = ?`
-	if _, isKnown := d.logins[r.Host]; !isKnown {
-		d.logins[r.Host], _ = db.First[string](tx.Query(login, r.Host))
+	const loginSQL = `SELECT json_array(address, endpoint ->> 'user', endpoint ->> 'sudo') FROM host WHERE key = ?`
+	login, isKnown := d.logins[r.Host]
+	if !isKnown {
+		login = db.One[string](tx.Query(loginSQL, r.Host))
+		d.logins[r.Host] = login
 	}
 	none := "none"
 	d.line = strconv.AppendInt(d.line[:0], int64(r.Wave), 10)
 	for _, part := range []string{
 		r.Phase, string(r.Action), r.ID.String(), *cmp.Or(r.OldHash, &none),
-		*cmp.Or(r.NewHash, &none), d.logins[r.Host], r.Setting,
+		*cmp.Or(r.NewHash, &none), login, r.Setting,
 	} {
 		d.line = append(append(d.line, part...), 0)
 	}

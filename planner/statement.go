@@ -19,8 +19,11 @@ var files embed.FS
 
 // read returns a .sql file, with each line "-- include FILE" replaced by that file.
 func (s *selection) read(name string) string {
-	if name == "junctions.sql" && s.lacksJunctions {
+	switch {
+	case name == "junctions.sql" && s.lacksJunctions:
 		name = "no_junctions.sql" // which compiles faster
+	case name == "reached.sql" && s.reachesAll:
+		name = "all_reached.sql"
 	}
 	source, err := files.ReadFile("sql/" + name)
 	if err != nil {
@@ -56,7 +59,9 @@ type selection struct {
 	claimed    []ledger.UnitID // units of which others claim all that a destroy would remove
 	leftBehind warnings        // of what clean-up leaves since it may not be ours
 
+	// These leave out SQL that has nothing to do in the store as it is now.
 	lacksJunctions bool
+	reachesAll     bool
 }
 
 func newSelection(tx *db.Tx, options Options) (*selection, error) {
@@ -112,6 +117,7 @@ func (s *selection) parameters() []sql.NamedArg {
 		sql.Named("operation", s.Operation),
 		sql.Named("targets", db.JSON(s.targetIDs)),
 		sql.Named("whole_project", len(s.Targets) == 0),
+		sql.Named("reaches_all", s.reachesAll),
 		sql.Named("dependencies", s.Dependencies),
 		sql.Named("children", s.Children),
 		sql.Named("ghosts", s.Ghosts),
@@ -136,7 +142,17 @@ func (s *selection) bind(tx *db.Tx, statement string) db.Query {
 }
 
 func (s *selection) query(tx *db.Tx, ending string) db.Query {
+	s.reachesAll = s.projectBringsAll(tx)
 	return s.bind(tx, s.statement(ending))
+}
+
+// projectBringsAll reports whether the open project alone selects every unit that a rule could.
+func (s *selection) projectBringsAll(tx *db.Tx) bool {
+	const anyOther = `
+		SELECT 1 FROM state
+		WHERE ghost OR :children <> 'all' AND condition = 'current'
+		  AND +instance NOT IN (SELECT value FROM json_each(:aside))`
+	return s.builds() && len(s.Targets) == 0 && !s.bind(tx, anyOther).Exists()
 }
 
 // SQL returns one self-contained statement whose rows are the plan's steps, in order, each with its phase.
@@ -145,8 +161,11 @@ func SQL(tx *db.Tx, options Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	s.plan(tx)               // to learn what is claimed
-	s.lacksJunctions = false // the statement may be run after another load
+	s.plan(tx) // to learn what is claimed
+
+	// The statement may be run after the store has changed.
+	s.lacksJunctions = false
+	s.reachesAll = false
 	var literals []string
 	for _, parameter := range s.parameters() {
 		literals = append(literals, ":"+parameter.Name, literalOf(parameter)+" /* "+parameter.Name+" */")

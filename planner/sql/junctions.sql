@@ -4,7 +4,7 @@ junction_pulled(node, cause) AS MATERIALIZED (
   SELECT j.key, (SELECT min(c.id) FROM pull p CROSS JOIN instance c ON c.key = p.cause
                  WHERE p.node = j.key AND +p.cause IN selected)
   FROM instance j
-  WHERE j.key < 0 AND (:whole_project OR +j.key IN (SELECT node FROM reach WHERE node < 0))
+  WHERE j.key < 0 AND (:whole_project OR +j.key IN (SELECT node FROM reached WHERE node < 0))
 ),
 junction_brought(node, cause) AS MATERIALIZED (
   SELECT b.node, min(c.id)

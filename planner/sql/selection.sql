@@ -1,15 +1,15 @@
-selected(node) AS NOT MATERIALIZED (SELECT node FROM reach WHERE +role = 'selected'),
+-- include reached.sql
+
+selected(node) AS NOT MATERIALIZED (SELECT node FROM reached WHERE +role = 'selected'),
 
 -- include junctions.sql
 
 -- Where several reasons fit, the first holds, and among its causes the least id. So each is encoded as its rank and
 -- then its cause.
-ranked_reason(unit, is_ghost, least) AS (
+ranked_reason(unit, is_ghost, least) AS NOT MATERIALIZED (
   SELECT r.node, r.role IN ('ghost', 'requested ghost'), min(CASE r.role
     WHEN 'selected' THEN coalesce(
-      '2' || (SELECT min(iif(p.cause < 0, (SELECT cause FROM junction_pulled WHERE node = p.cause),
-                                          (SELECT id FROM instance WHERE key = p.cause)))
-              FROM pull p WHERE p.node = r.node AND (p.cause < 0 OR +p.cause IN selected)),
+      '2' || iif(p.cause < 0, (SELECT cause FROM junction_pulled WHERE node = p.cause), c.id),
       '3' || (SELECT min(iif(b.cause < 0, (SELECT cause FROM junction_brought WHERE node = b.cause),
                                           (SELECT id FROM instance WHERE key = b.cause)))
               FROM bring b WHERE b.node = r.node AND (b.cause < 0 OR +b.cause IN selected)),
@@ -18,13 +18,15 @@ ranked_reason(unit, is_ghost, least) AS (
     WHEN 'child' THEN '4' || c.id
     WHEN 'ghost' THEN '4' || coalesce(c.id, '')
     ELSE '1' END)
-  FROM reach r
-  LEFT JOIN instance c ON c.key = r.cause
+  FROM reached r
+  LEFT JOIN pull p ON r.role = 'selected' AND p.node = r.node
+    AND (p.cause < 0 OR iif(:reaches_all, +p.cause NOT IN aside, +p.cause IN selected)) -- the shorter list
+  LEFT JOIN instance c ON c.key = coalesce(p.cause, r.cause)
   WHERE r.role IN ('selected', 'requested', 'child', 'triggered', 'ghost', 'requested ghost')
   GROUP BY r.node
 ),
 
-selection(unit, is_ghost, reason, cause) AS (
+selection(unit, is_ghost, reason, cause) AS NOT MATERIALIZED (
   SELECT unit, is_ghost,
          CASE substr(least, 1, 1)
            WHEN '1' THEN 'requested'

@@ -95,7 +95,7 @@ reach(node, role, cause, opens, machine) AS (
 -- include selection.sql
 
 -- --ghosts puts the clean-up last, first, alone or nowhere.
-placed(place, phase, unit, reason, cause) AS (
+placed(place, phase, unit, reason, cause) AS NOT MATERIALIZED (
   SELECT CASE WHEN NOT is_ghost THEN 1 WHEN :ghosts = 'first' THEN 0 ELSE 2 END,
          iif(is_ghost, 'destroy', :operation), unit, reason, cause
   FROM selection
