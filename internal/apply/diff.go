@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -69,37 +70,45 @@ func DiffsOf(ctx context.Context, store *db.Store, plan *planner.Plan, options P
 	for _, d := range differs {
 		folded.add(d.step.ID, folded.placeOf(d))
 	}
-	return folded.diffs, nil
+	return folded.inOrder(), nil
 }
 
 // diffsFromRecords reads one unit for all the steps that are alike, of which a fleet has many, and a few at a time.
 func diffsFromRecords(tx *db.Tx, plan *planner.Plan, secrets secret.Values) []Diff {
-	const stepsAtOnce = 4000
+	const stepsAtOnce = 1000
 	folded := newDiffFolder()
 	for _, planned := range plan.Phases {
 		places := map[likeness]int{}
-		for steps := range slices.Chunk(planned.Steps, stepsAtOnce) {
-			unlike := planner.Phase{Phase: planned.Phase, Steps: reserveUnlike(steps, places)}
-			for _, n := range readSteps(tx, unlike, plan.Operation, newLaneSet()).steps {
+		unlike := reserveUnlike(planned.Steps, places)
+		// So each machine is read once, and not again with each of its resources.
+		slices.SortFunc(unlike, func(a, b *planner.Step) int { return cmp.Compare(a.ID.Machine(), b.ID.Machine()) })
+		for steps := range slices.Chunk(unlike, stepsAtOnce) {
+			some := planner.Phase{Phase: planned.Phase}
+			for _, step := range steps {
+				some.Steps = append(some.Steps, *step)
+			}
+			for _, n := range readSteps(tx, some, plan.Operation, newLaneSet()).steps {
 				d := newDiffer(tx, n, secrets)
 				d.diff.Diff = new(d.comparison.FromRecord())
 				places[likenessOf(n.step)] = folded.placeOf(d)
 			}
-			for _, step := range steps {
-				folded.add(step.ID, places[likenessOf(&step)])
-			}
+		}
+		for i := range planned.Steps {
+			step := &planned.Steps[i]
+			folded.add(step.ID, places[likenessOf(step)])
 		}
 	}
-	return folded.diffs
+	return folded.inOrder()
 }
 
 // reserveUnlike returns the first step of each likeness that has no place yet, but for those that change nothing.
-func reserveUnlike(steps []planner.Step, places map[likeness]int) (unlike []planner.Step) {
-	for _, step := range steps {
-		if _, isKnown := places[likenessOf(&step)]; isKnown {
+func reserveUnlike(steps []planner.Step, places map[likeness]int) (unlike []*planner.Step) {
+	for i := range steps {
+		step := &steps[i]
+		if _, isKnown := places[likenessOf(step)]; isKnown {
 			continue
 		}
-		places[likenessOf(&step)] = nowhere
+		places[likenessOf(step)] = nowhere
 		if step.Action != ledger.Forget {
 			unlike = append(unlike, step)
 		}
@@ -158,13 +167,14 @@ func newDiffer(tx *db.Tx, n *node, secrets secret.Values) *differ {
 type diffFolder struct {
 	diffs  []Diff
 	places map[[sha256.Size]byte]int
+	order  []int // the places, as they got their first step
 }
 
 // nowhere is the place of a diff that shows nothing.
 const nowhere = -1
 
 func newDiffFolder() *diffFolder {
-	return &diffFolder{diffs: []Diff{}, places: map[[sha256.Size]byte]int{}}
+	return &diffFolder{places: map[[sha256.Size]byte]int{}}
 }
 
 func (f *diffFolder) placeOf(d *differ) int {
@@ -186,7 +196,19 @@ func (f *diffFolder) placeOf(d *differ) int {
 }
 
 func (f *diffFolder) add(step ledger.UnitID, place int) {
-	if place != nowhere {
-		f.diffs[place].Steps = append(f.diffs[place].Steps, step)
+	if place == nowhere {
+		return
 	}
+	if len(f.diffs[place].Steps) == 0 {
+		f.order = append(f.order, place)
+	}
+	f.diffs[place].Steps = append(f.diffs[place].Steps, step)
+}
+
+func (f *diffFolder) inOrder() []Diff {
+	diffs := make([]Diff, len(f.order))
+	for i, place := range f.order {
+		diffs[i] = f.diffs[place]
+	}
+	return diffs
 }
