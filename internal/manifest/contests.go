@@ -31,7 +31,7 @@ func (r *reader) refuseContests() {
 	if r.HasProblems() { // a spec may be incomplete
 		return
 	}
-	onPath := map[pathOnHost][]*Instance{}
+	onPath := make(map[pathOnHost][]*Instance, len(r.Instances))
 	var shared []pathOnHost
 	var lines, packages []*Instance
 	for i := range r.Instances {
@@ -200,14 +200,15 @@ func fileOf(unit *Instance) *resource.File {
 }
 
 func (r *reader) pathOnHost(unit *Instance, name string) pathOnHost {
-	endpoint := r.machines[unit.Machine].Endpoint
+	machine := r.machines[unit.Machine]
+	endpoint := &machine.Endpoint
 	switch {
 	case endpoint.Reason != "": // where it is isn't known
 		return pathOnHost{unit.Machine, name}
 	case path.IsAbs(name):
-		return pathOnHost{endpoint.Route(), name}
+		return pathOnHost{machine.route, name}
 	case endpoint.Kind == transport.Local && !strings.HasPrefix(name, "~"):
-		return pathOnHost{endpoint.Route(), path.Join(r.dir, name)}
+		return pathOnHost{machine.route, path.Join(r.dir, name)}
 	}
 	return pathOnHost{unit.Machine, name} // it depends on the login
 }

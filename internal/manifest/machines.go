@@ -114,6 +114,7 @@ func (r *reader) addMachine(name string, host *host, roles roleParams) *Machine 
 	} else {
 		machine.Endpoint = r.endpoint(name, keys, host.at)
 	}
+	machine.route = machine.Endpoint.Route()
 	r.machines[name] = machine
 	r.addValues(machine, host, roles)
 	for _, role := range machine.Roles {

@@ -51,6 +51,8 @@ type Machine struct {
 	Hostname, Arch string
 	Roles          []string
 	Endpoint       transport.Endpoint
+
+	route string // the endpoint's, which each of its units asks for
 }
 
 // An Instance is a unit, a composite or a junction.

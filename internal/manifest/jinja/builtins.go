@@ -44,10 +44,12 @@ func builtinsOf(tables ...func() table) func() builtins {
 	})
 }
 
+var signatureSpacer = strings.NewReplacer(",", " ", ";", " ; ")
+
 func newBuiltin(signature string, do func(call) Value) *builtin {
 	name, parameters, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
 	b := &builtin{name: name, do: do, byPosition: -1}
-	for parameter := range strings.FieldsSeq(strings.NewReplacer(",", " ", ";", " ; ").Replace(parameters)) {
+	for parameter := range strings.FieldsSeq(signatureSpacer.Replace(parameters)) {
 		switch parameter {
 		case "*":
 			b.takesMore = true

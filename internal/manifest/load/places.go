@@ -31,15 +31,22 @@ func storeHost(tx *db.Tx, m *manifest.Machine) (key int64) {
 	address := m.Endpoint.Route()
 	roles := db.JSON(m.Roles)
 
-	key, known := db.First[int64](tx.Query(`SELECT key FROM host WHERE name = ? AND address = ?`, m.Name, address))
+	type storedHost struct {
+		Key              int64
+		Retired, Differs bool
+	}
+	before, known := db.First[storedHost](tx.Query(`
+		SELECT key, retired, endpoint <> ? OR roles <> ? OR retired OR undeclared AS differs
+		FROM host WHERE name = ? AND address = ?`, endpoint, roles, m.Name, address))
+	if before.Retired { // it is back from another address
+		voidFacts(tx, m.Name)
+	}
+	if before.Differs {
+		tx.Exec(`UPDATE host SET endpoint = ?, roles = ?, retired = 0, undeclared = 0 WHERE key = ?`,
+			endpoint, roles, before.Key)
+	}
 	if known {
-		if tx.Query(`SELECT 1 FROM host WHERE key = ? AND retired`, key).Exists() { // it is back from another address
-			voidFacts(tx, m.Name)
-		}
-		tx.Exec(`
-			UPDATE host SET endpoint = ?1, roles = ?2, retired = 0, undeclared = 0
-			WHERE key = ?3 AND (endpoint <> ?1 OR roles <> ?2 OR retired OR undeclared)`, endpoint, roles, key)
-		return key
+		return before.Key
 	}
 	old, readdressed := db.First[string](tx.Query(`SELECT address FROM host WHERE name = ? AND NOT retired`, m.Name))
 	if readdressed {

@@ -32,6 +32,11 @@ type row struct {
 
 func (r *row) identity() identity { return identity{r.ID, r.IsUnit} }
 
+func (r row) withoutDigest() row {
+	r.Digest = 0
+	return r
+}
+
 const (
 	rowColumns = `(id, is_unit, parent, host, depth, timeout_ms, settle_ms, type, machine, tags,
 		checkable, assertion, prevent_destroy, leftover, keep_diffs, manual, latest,

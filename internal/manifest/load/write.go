@@ -36,7 +36,7 @@ func (g *graph) write(tx *db.Tx, m *manifest.Manifest, result *Result) {
 
 // hasManyUnusedSpecs reports whether over 1% of the stored specs are unused, which makes a full scan worthwhile.
 func (g *graph) hasManyUnusedSpecs(tx *db.Tx) bool {
-	wanted := make(map[string]struct{}, len(g.nodes))
+	wanted := map[string]struct{}{}
 	for n := range g.all() {
 		if n.isLiveUnit() {
 			wanted[n.declared.Spec.Hash] = struct{}{}
@@ -63,9 +63,13 @@ func (g *graph) writeSpecs(tx *db.Tx) {
 }
 
 func (n *node) writeInstance(tx *db.Tx) {
-	if n.isNew() {
+	switch {
+	case n.isNew():
 		tx.Insert(insertRow, n.values(n.key)...)
-	} else if !n.isSettled && n.row != n.before.row {
+	case n.isSettled || n.row == n.before.row:
+	case n.withoutDigest() == n.before.withoutDigest(): // as after an edit of its spec, which touches no index
+		tx.Exec(`UPDATE instance SET digest = ? WHERE key = ?`, db.Null(n.Digest), n.key)
+	default:
 		tx.Exec(updateRow, n.values(n.key)...)
 	}
 }
