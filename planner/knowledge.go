@@ -48,8 +48,8 @@ func (p *Plan) knowledgeOf(tx *db.Tx, where string, args ...any) (Knowledge, []l
 	found := db.One[figures](tx.Query(`
 		SELECT min(last_seen) FILTER (WHERE sight <> 'unchecked') AS oldest_check,
 		       count(*) FILTER (WHERE sight = 'unchecked') AS unchecked,
-		       json_group_object(id, gap) FILTER (WHERE CASE gap WHEN 'unseen' THEN 1 WHEN 'unchecked' THEN (
-		         SELECT condition = 'current' FROM state WHERE instance = key) END) AS gaps
+		       json_group_object(id, gap)
+		         FILTER (WHERE CASE gap WHEN 'unseen' THEN 1 WHEN 'unchecked' THEN is_current END) AS gaps
 		FROM internal_unit_gaps`+where, args...))
 	gaps := map[ledger.UnitID]string{}
 	_ = json.Unmarshal([]byte(found.Gaps), &gaps) // SQLite made it, so it is valid

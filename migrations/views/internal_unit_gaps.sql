@@ -1,5 +1,5 @@
 -- Every unit that can be looked at, with why its verdict can't be relied on. gap is NULL where it can.
-SELECT key, id, sight, last_seen,
+SELECT key, id, is_current, sight, last_seen,
   CASE
     WHEN key IN (
       SELECT i.key FROM host h CROSS JOIN instance i ON i.host = h.key WHERE NOT h.reachable AND i.type <> 'query')

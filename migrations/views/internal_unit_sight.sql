@@ -1,5 +1,6 @@
 -- Every unit that can be looked at, and how that stands. An application is as fresh as its cluster.
 SELECT i.key, i.id, i.machine, i.host, v.void, v.detail, v.last_seen, v.unknown_since,
+  s.condition = 'current' AS is_current,
   coalesce(v.max_age, f.default_max_age) AS max_age,
   CASE
     WHEN v.verdict IS NULL OR v.void IS NOT NULL THEN 'unchecked'

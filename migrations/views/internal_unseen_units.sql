@@ -1,5 +1,5 @@
 -- What can't be seen of the machines and the units.
-WITH unseen AS MATERIALIZED (
+WITH unseen AS NOT MATERIALIZED (
   SELECT key, id, machine, host, iif(sight IN ('overdue', 'ahead'), 'quiet', 'unknown') AS kind,
          iif(sight = 'unknown', unknown_since, last_seen) AS since,
     CASE sight WHEN 'unknown' THEN 'unknown' WHEN 'overdue' THEN 'quiet' WHEN 'ahead' THEN 'quiet'
@@ -14,19 +14,21 @@ WITH unseen AS MATERIALIZED (
   FROM internal_unit_sight
   WHERE sight <> 'seen'
 ),
--- A machine answers for its units where many are unseen for one cause, or none has been looked at lately.
+-- The units of a machine that are unseen for one cause. It answers for them where they are many, or none has been
+-- looked at lately.
 alike AS MATERIALIZED (
-  SELECT host, machine, kind, detail, reason, max(since) AS since
+  SELECT host, machine, kind, detail, reason, max(since) AS since, json_group_array(key) AS units,
+         (SELECT reachable IS 0 FROM host WHERE key = unseen.host) AS is_down,
+         count(*) > 3 OR kind = 'quiet' AND NOT EXISTS (
+           SELECT 1 FROM internal_unit_sight WHERE host = unseen.host AND sight IN ('seen', 'unknown')) AS is_of_machine
   FROM unseen
-  WHERE (SELECT reachable IS NOT 0 FROM host WHERE key = unseen.host)
-  GROUP BY host, kind, detail
-  HAVING count(*) > 3 OR kind = 'quiet' AND NOT EXISTS (
-    SELECT 1 FROM internal_unit_sight WHERE host = unseen.host AND sight IN ('seen', 'unknown'))
+  WHERE +host IS NOT NULL
+  GROUP BY +host, kind, detail
 ),
 all_quiet AS MATERIALIZED (
   SELECT 'all machines' AS subject, max(since) AS since, min(detail) AS detail
   FROM alike
-  WHERE kind = 'quiet'
+  WHERE kind = 'quiet' AND is_of_machine AND NOT is_down
   HAVING count(DISTINCT host) > 1 AND NOT EXISTS (
     SELECT 1 FROM internal_unit_sight WHERE host IS NOT NULL AND sight IN ('seen', 'unknown'))
 )
@@ -49,16 +51,19 @@ UNION ALL -- unknown or quiet: a machine, for its units.
 SELECT kind, 'machine', machine, machine, NULL, since, detail, (SELECT subject FROM all_quiet WHERE kind = 'quiet'),
        reason
 FROM alike
+WHERE is_of_machine AND NOT is_down
 
-UNION ALL -- unknown or quiet: a unit.
+UNION ALL -- unknown or quiet: a unit on a machine. A filter on caused_by skips a whole machine's at once.
+SELECT u.kind, 'unit', u.id, a.machine, NULL, u.since, u.detail, iif(a.is_down OR a.is_of_machine, a.machine, NULL),
+       u.reason
+FROM alike a
+CROSS JOIN json_each(a.units) member
+CROSS JOIN unseen u ON u.key = member.value
+
+UNION ALL -- unknown or quiet: an application.
 SELECT u.kind, 'unit', u.id, u.machine, app.cluster, u.since, u.detail,
-  CASE
-    WHEN NOT h.reachable OR alike.host IS NOT NULL THEN u.machine
-    WHEN NOT c.retired AND (c.failure IS NOT NULL OR c.seen_at IS NULL) THEN c.name
-  END,
-  u.reason
+       iif(NOT c.retired AND (c.failure IS NOT NULL OR c.seen_at IS NULL), c.name, NULL), u.reason
 FROM unseen u
-LEFT JOIN host h ON h.key = u.host
-LEFT JOIN alike ON alike.host = u.host AND alike.kind = u.kind AND alike.detail = u.detail
-LEFT JOIN internal_application_units app ON app.key = u.key
+CROSS JOIN internal_application_units app ON app.key = u.key
 LEFT JOIN cluster c ON c.name = app.cluster
+WHERE u.host IS NULL
