@@ -273,3 +273,38 @@ func TestAStepIsNotCalledFailedUntilItsApplyHasDied(t *testing.T) {
 	p.shell("rm hold-*")
 	p.applyOnceNothingIsAlive()
 }
+
+func TestFilesAreWrittenToTheEndOnceTheApplyIsKilled(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "")
+	const slowSync = "#!/bin/sh\ncase $* in *.state-*) touch began; until [ -e go ]; do sleep 0.02; done ;; esac\n"
+	testbed.Write(t, p.dir+"/bin/sync", slowSync, 0o755)
+	p.manifest(`
+machines: {box: {exec: [env, "PATH=` + p.dir + `/bin:/usr/bin:/bin"]}}
+resources:
+  a: {type: file, machine: box, path: a, content: ours}
+  b: {type: file, machine: box, path: b, content: ours}`)
+	p.write("a", "theirs")
+	apply := p.start("apply", "--yes")
+	p.awaitFile("began")
+	apply.signal(syscall.SIGKILL).ends(-1)
+	p.write("go", "")
+	p.awaitFile("b")
+	p.wantFile("a", "ours")
+}
+
+func TestADebtBeyondTheChosenMachinesIsPaidOnceByAnyStore(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+name: shop
+machines: {app: {exec: [env, M=app]}, lb: {exec: [env, M=lb]}}
+resources:
+  conf: {type: file, machine: app, path: conf, content: ours}
+  reload: {type: task, machine: lb, command: "echo >>reloads", triggers: [conf]}`)
+	p.run(0, "apply --yes")
+	p.write("conf", "drift")
+	p.run(0, "apply --yes --machine app")
+	p.run(0, "--db other.db apply --yes", "1 done")
+	p.run(0, "apply --yes", "Nothing to do")
+	p.wantFile("reloads", "\n\n")
+}

@@ -74,10 +74,6 @@ func (r *runner) runTogether(ctx context.Context, nodes []*node) error {
 	if err != nil {
 		return err
 	}
-	g = slices.DeleteFunc(g, func(t *execution) bool {
-		t.file = t.now.Spec.InGroup(t.input())
-		return t.file == nil
-	})
 	if len(g) == 0 || !g.isReady(ctx) || !g.hasLock(ctx) {
 		return nil
 	}
@@ -153,7 +149,7 @@ func (g group) writeFiles(ctx context.Context) {
 	leader := g[0]
 	var files resource.FileGroup
 	for _, t := range g {
-		files = append(files, t.file)
+		files = append(files, t.now.Spec.InGroup(t.input()))
 	}
 	shared := files.Job()
 	shared.Timeout = leader.timeout()

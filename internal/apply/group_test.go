@@ -195,3 +195,18 @@ resources:
 	testbed.Must(t, err)
 	wantFile(t, p, "reloads", "\n")
 }
+
+func TestADestroyRemovesWhatAKilledStepHasStaged(t *testing.T) {
+	p := newProject(t)
+	p.Load("journal: false\n" + manyFiles(2, "one"))
+	run(t, p, apply.Options{})
+	p.Load("journal: false\n" + manyFiles(2, "two"))
+	t.Run("cut", func(t *testing.T) {
+		wrap(t, p, "mv", `kill -9 0`)
+		run(t, p, apply.Options{})
+	})
+	cleanUp(t, p)
+	if entries, _ := os.ReadDir(p.Path("site")); len(entries) != 0 {
+		t.Errorf("left: %v", entries)
+	}
+}

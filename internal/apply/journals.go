@@ -183,14 +183,14 @@ func (all *journals) visit(ctx context.Context, m *machineJournal, write func(*d
 	return j.Append(ctx, entries)
 }
 
-// syncDue brings up to date the journals that lag behind the store, within the apply's --machine. It belongs after the
-// last step. One that can't be reached stays due.
+// syncDue brings up to date the journals that lag behind the store, within the apply's --machine and wherever
+// it has announced a debt. It belongs after the last step. One that can't be reached stays due.
 func (all *journals) syncDue(ctx context.Context) {
 	hosts, _ := db.Get(ctx, all.store, ledger.DueHosts)
 	var visits errgroup.Group
 	visits.SetLimit(observers.Parallelism(all.options.Parallel))
 	for _, host := range hosts {
-		if !all.Plan.Admits(host.Name) {
+		if !all.Plan.Admits(host.Name) && all.of(host).entries == nil {
 			continue
 		}
 		visits.Go(func() error {

@@ -31,7 +31,6 @@ type execution struct {
 	triggered        triggered
 	debtorsElsewhere []int64
 
-	file       *resource.GroupedFile // nil unless it shares a script
 	begun      *ledger.Step
 	ending     ledger.Ending
 	endEntries []journal.Entry

@@ -10,7 +10,7 @@ import (
 var editFileShell string
 
 // editingShell has all that a script needs to change a part of a file.
-var editingShell = locateShell + keepCopyShell + makeFoldersShell + replaceFileShell + editFileShell
+var editingShell = locateShell + keepCopyShell + makeFoldersShell + stagedShell + replaceFileShell + editFileShell
 
 // compared is the check of a type whose script defines compare. See sh/differences.sh.
 type compared struct{ script func() string }

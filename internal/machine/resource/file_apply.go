@@ -22,6 +22,8 @@ var (
 	makeFoldersShell string
 	//go:embed sh/replace_file.sh
 	replaceFileShell string
+	//go:embed sh/staged.sh
+	stagedShell string
 	//go:embed sh/file_kind.sh
 	fileKindShell string
 	//go:embed sh/file_survey.sh
@@ -39,9 +41,9 @@ var (
 	fileSurveyFunctions = shell.Compact(locateShell, fileSurveyShell)
 	fileApplyFunctions  = shell.Compact(shell.Common, locateShell, keepCopyShell, makeFoldersShell, fileKindShell,
 		fileApplyShell)
-	fileWriteFunctions  = shell.Compact(transport.FeedShell, replaceFileShell, fileWriteShell)
+	fileWriteFunctions  = shell.Compact(transport.FeedShell, stagedShell, replaceFileShell, fileWriteShell)
 	fileRemoveFunctions = shell.Compact(shell.Common, shell.WhyMissing, locateShell, keepCopyShell, fileKindShell,
-		fileRemoveShell)
+		stagedShell, fileRemoveShell)
 )
 
 // survey reports a path that we may not see as missing, since we couldn't make it either.
@@ -86,7 +88,7 @@ func (f *File) setContent(s *script, change ApplyInput) {
 	digest := f.wantedDigest()
 	s.set("want_digest", digest, "new_stamp", cmp.Or(digest, Digest(nil)), "private", shell.Flag(f.Private))
 	s.set("validator", validator(f.Validate))
-	s.setPath("new", path.Join(path.Dir(f.Path), ".state-"+Digest([]byte(f.Path))[:12]))
+	s.setPath("new", f.stagedPath())
 	switch content := f.bytes(change); {
 	case change.Preview:
 		s.set("encoding", "base64", "payload", "CONTENT")
@@ -97,6 +99,10 @@ func (f *File) setContent(s *script, change ApplyInput) {
 	default:
 		s.set("encoding", "base64", "payload", base64.StdEncoding.EncodeToString(content))
 	}
+}
+
+func (f *File) stagedPath() string {
+	return path.Join(path.Dir(f.Path), ".state-"+Digest([]byte(f.Path))[:12])
 }
 
 // Longer content is streamed, and never becomes part of a script.
@@ -127,7 +133,7 @@ var validator = strings.NewReplacer(`'%s'`, `"$new"`, `"%s"`, `"$new"`, "%s", `"
 // removeScript removes only the kind of thing that was recorded, where it was made.
 func (f *File) removeScript(removal Removal) string {
 	var s script
-	s.add(unlessPreview(removal.Preview, fileRemoveFunctions))
+	s.add(unlessPreview(removal.Preview, fileRemoveFunctions, shell.SetWord("new", shellPath(f.stagedPath()))))
 	for _, thing := range removal.Things {
 		if thing.Place != "" {
 			s.set("path", thing.Place)

@@ -18,9 +18,11 @@ var fileGroupFunctions = surveyFunctions + fileApplyFunctions + fileWriteFunctio
 
 // IsPlainFile reports whether the spec is a short regular file that runs no command of the user's, and can't lock us
 // out. Only those are written in a FileGroup. source is its bytes, if it has a source.
+//
+// One with a secret goes alone. If its step is cut off we don't learn its stamp, and later keep a copy of it.
 func (s Spec) IsPlainFile(source []byte) bool {
 	f, isFile := s.Fields.(*File)
-	if !isFile || s.Unsupported != "" || f.State != "file" || f.Validate != "" {
+	if !isFile || s.Unsupported != "" || f.State != "file" || f.Validate != "" || f.Private {
 		return false
 	}
 	isGuarded := mayConfigureSSHD(f.Path) || mayHoldKeys(f.Path)
@@ -30,23 +32,19 @@ func (s Spec) IsPlainFile(source []byte) bool {
 // A GroupedFile is the step of a plain file, as a part of a script.
 type GroupedFile struct{ body string }
 
-// InGroup is nil for a file whose secrets can't be read, or make it too long.
-func (s Spec) InGroup(change ApplyInput) *GroupedFile {
-	s, err := s.revealed(change.Secrets, forApply)
-	if err != nil || !s.IsPlainFile(change.Source) {
-		return nil
-	}
+// InGroup is for a plain file.
+func (s Spec) InGroup(change ApplyInput) GroupedFile {
 	f := s.traits().file
 	var body script
 	f.setAttributes(&body, change)
 	f.setContent(&body, change)
 	body.set("part", Part{Claim: f.claim()}.Key())
 	body.call(`"$@"`, change.Stamps...)
-	return &GroupedFile{body.String()}
+	return GroupedFile{body.String()}
 }
 
 // A FileGroup is steps that one job does.
-type FileGroup []*GroupedFile
+type FileGroup []GroupedFile
 
 // Job lacks its steps' names and its timeout.
 func (g FileGroup) Job() transport.Job {

@@ -94,7 +94,8 @@ func mountReadingShell() string {
 }
 
 func mountChangingShell() string {
-	return mountReadingShell() + keepCopyShell + makeFoldersShell + replaceFileShell + mountFstabShell + mountApplyShell
+	return mountReadingShell() + keepCopyShell + makeFoldersShell + stagedShell + replaceFileShell +
+		mountFstabShell + mountApplyShell
 }
 
 // variables pass what is declared to the scripts.

@@ -82,7 +82,6 @@ commit_all() {
 
 # NUMBER...
 apply_group() {
-	trap '' PIPE
 	steps=$*
 	survey before
 	stage_all

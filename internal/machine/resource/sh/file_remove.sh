@@ -21,4 +21,7 @@ remove_path() (
 	note remark "$path was gone already"
 )
 
-remove_file() { remove_path "$@" || exit; }
+remove_file() {
+	remove_left_over
+	remove_path "$@" || exit
+}

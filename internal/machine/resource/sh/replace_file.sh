@@ -5,14 +5,7 @@ opens() { (: >>"$1") 2>/dev/null; }
 # Sets $new to a name for the new file: beside $path, so that it can be renamed into place, or else in the temporary
 # folder, for a file that may be written in a folder that may not.
 stage() {
-	# Two machines may be one host, so each step has its own. Those of steps that were killed go.
-	flags=$-
-	set +f
-	for left in "$new" "$new"-[0-9]*; do
-		[ -f "$left" ] && [ ! -d "/proc/${left##*-}" ] || continue
-		kill -0 "${left##*-}" 2>/dev/null || rm -f "$left"
-	done
-	case $flags in *f*) set -f ;; esac
+	remove_left_over
 	new=$new-$$
 	unsynced=$new
 	trap 'rm -f "$new"' EXIT

@@ -18,7 +18,6 @@ survey() (
 
 # MAKES_NOTES: unless that is set, nothing that the step starts can write to the notes.
 run_surveyed() {
-	trap '' PIPE
 	survey before
 	if [ -n "$1" ]; then (trap - PIPE; step); else (trap - PIPE; step) 9>&-; fi
 	code=$?

@@ -1,2 +1,2 @@
 # Reports that the user's command is about to run, and with which home. It then closes the notes to that command.
-note_start() { (trap '' PIPE; note started "${HOME-}" ''); exec 9>&-; }
+note_start() { note started "${HOME-}" ''; exec 9>&-; }
