@@ -29,7 +29,8 @@ func BenchmarkRegressionsInTheStore(b *testing.B) {
 	released.keepsUp(b, "one target", 31, state(b, dir, "plan", "c7/u353"), "requested")
 	released.keepsUp(b, "a whole plan as JSON", 11, state(b, dir, "plan", "-o", "json"), "c99/u4999@localhost")
 	released.keepsUp(b, "why", 31, state(b, dir, "why", "c7/u353"), "undeployed")
-	released.keepsUp(b, "a second observation of 500 apps", 11, state(b, dir, "observe", "cd", "--from", "apps.json"), "500")
+	observe := state(b, dir, "observe", "cd", "--from", "apps.json")
+	released.keepsUp(b, "a second observation of 500 apps", 11, observe, "500")
 	const small = "select id, condition from units where id = 'c7/u353@localhost'"
 	released.keepsUp(b, "a small query", 51, state(b, dir, "query", small), "undeployed")
 	released.keepsUp(b, "the saved query drift", 21, state(b, dir, "query", "drift"), "")

@@ -113,25 +113,6 @@ func (t *execution) wholeDetail() string {
 	return strings.Join(slices.DeleteFunc(details, func(detail string) bool { return detail == "" }), "; ")
 }
 
-func (t *execution) weighSecondCheck(ctx context.Context, judgement resource.Judgement) {
-	ending := &t.ending
-	if ctx.Err() != nil {
-		ending.OK = false
-		ending.Detail = "interrupted after it ran, before it could be checked"
-		return
-	}
-	ending.Check = judgement
-	switch judgement.Verdict {
-	case resource.Pass:
-	case resource.Fail:
-		ending.OK = false
-		ending.Detail = resource.StillFails(ending.Output, judgement)
-	case resource.Unknown:
-		ending.Detail = "it ran, and could not be checked: " + judgement.Detail
-		t.warning = ending.Detail
-	}
-}
-
 func (t *execution) storeContact(ctx context.Context) error {
 	return t.store.Write(ctx, func(tx *db.Tx) error {
 		ledger.StoreContact(tx, t.run, t.unit.Host, t.lane.host)

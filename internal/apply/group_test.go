@@ -22,7 +22,8 @@ func manyFiles(count int, content string) string {
 		manifest += fmt.Sprintf("  %s: {type: file, path: site/%[1]s, content: %s-%[1]s}\n", name, content)
 		names = append(names, name)
 	}
-	return manifest + "  reload: {type: task, command: 'echo >>reloads', triggers: [" + strings.Join(names, ", ") + "]}\n"
+	triggers := strings.Join(names, ", ")
+	return manifest + "  reload: {type: task, command: 'echo >>reloads', triggers: [" + triggers + "]}\n"
 }
 
 // wrap puts some shell before each run of a program on the host.
@@ -60,7 +61,7 @@ func TestFilesShareTheirSyncsAndEachIsOnTheDiskBeforeItsRename(t *testing.T) {
 		}
 	}
 	if renames != 70 || syncs > 15 || !synced["./site/"] {
-		t.Errorf("%d renames, %d syncs, and the folder's is %t:\n%s", renames, syncs, synced["./site/"], p.Read("programs"))
+		t.Errorf("%d renames, %d syncs, and the folder's last:\n%s", renames, syncs, p.Read("programs"))
 	}
 	wantFile(t, p, "site/f69", "one-f69")
 	wantFile(t, p, "reloads", "\n")
@@ -105,7 +106,8 @@ resources:
 	}
 
 	cleanUp(t, p)
-	for name, want := range map[string]string{"b": "b", "d": "d", "e": "e", "deep/er/g": "(missing)", "h": "(missing)"} {
+	left := map[string]string{"b": "b", "d": "d", "e": "e", "deep/er/g": "(missing)", "h": "(missing)"}
+	for name, want := range left {
 		wantFile(t, p, name, want)
 	}
 }
@@ -164,9 +166,10 @@ func TestAnInterruptLetsAGroupEndAndStartsNoOther(t *testing.T) {
 func TestADebtIsJournalledOnceHoweverManyTriggerIt(t *testing.T) {
 	p := newProject(t)
 	manifest := "journal: " + p.Path("journal") + "\nresources:\n"
+	const triggers = "t0, t1, t2, t3, t4, t5, t6, t7"
 	for i := range 8 {
 		manifest += fmt.Sprintf("  t%d: {type: task, command: 'true'}\n", i)
-		manifest += fmt.Sprintf("  r%d: {type: task, command: 'echo >>log', triggers: [t0, t1, t2, t3, t4, t5, t6, t7]}\n", i)
+		manifest += fmt.Sprintf("  r%d: {type: task, command: 'echo >>log', triggers: [%s]}\n", i, triggers)
 	}
 	p.Load(manifest)
 	run(t, p, apply.Options{})

@@ -9,7 +9,7 @@ import (
 	"github.com/state/state/internal/machine/transport"
 )
 
-// A lane runs one step, or one group of them, at a time: a machine, over one connection, or the wait for one application.
+// A lane runs one group of steps at a time: a machine, over one connection, or the wait for one application.
 type lane struct {
 	name  string
 	host  *transport.Host // nil for an application
