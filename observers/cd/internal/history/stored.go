@@ -1,6 +1,7 @@
 package history
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/state/state/db"
@@ -10,6 +11,8 @@ import (
 
 // A storedApp is what the store remembers of an app. It is zero if that is nothing.
 type storedApp struct {
+	Position int // among those that were read together
+
 	Key        int64
 	Digest     string
 	UID        string
@@ -44,19 +47,19 @@ type storedApp struct {
 }
 
 func (s *saver) readApp(name decode.AppName) *storedApp {
-	stored := db.One[storedApp](s.tx.Query(storedAppSQL, name.Name, name.Namespace, s.cluster, name.Group))
-	return &stored
+	return s.readApps([]*decode.App{{AppName: name}})[0]
 }
 
-// readApps spares a first observation its query for each app.
+// readApps has what is stored of each, in their order.
 func (s *saver) readApps(apps []*decode.App) []*storedApp {
-	isFirst := len(apps) > 1 && !s.tx.Query(`SELECT 1 FROM application WHERE cluster = ?`, s.cluster).Exists()
-	if isFirst {
-		return slices.Repeat([]*storedApp{{}}, len(apps))
-	}
-	stored := make([]*storedApp, len(apps))
+	names := make([]decode.AppName, len(apps))
 	for i, app := range apps {
-		stored[i] = s.readApp(app.AppName)
+		names[i] = app.AppName
+	}
+	wanted, _ := json.Marshal(names) // they are only text
+	stored := slices.Repeat([]*storedApp{{}}, len(apps))
+	for row := range db.Rows[storedApp](s.tx.Query(storedAppSQL, string(wanted), s.cluster)) {
+		stored[row.Position] = &row
 	}
 	return stored
 }

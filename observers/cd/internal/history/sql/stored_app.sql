@@ -1,5 +1,6 @@
--- What the rules need to know of one app's past, whether or not it is gone.
-SELECT key,
+-- What the rules need to know of the past of some apps, whether or not they are gone.
+SELECT wanted.key        AS position,
+       a.key,
        digest,
        uid,
        created_at        AS created,
@@ -30,11 +31,12 @@ SELECT key,
        CAST(prune AS TEXT)     AS "spec.prune",
        target_revision         AS "spec.target_revision",
        repo_url                AS "spec.repo_url",
-       path                    AS "spec.path",
+       a.path                  AS "spec.path",
        destination_server      AS "spec.destination_server",
        destination_namespace   AS "spec.destination_namespace",
        project                 AS "spec.project",
        labels                  AS "spec.labels",
        images                  AS "spec.images"
-FROM application
-WHERE name = ? AND namespace = ? AND cluster = ? AND api_group = ?
+FROM json_each(?) wanted
+CROSS JOIN application a
+WHERE name = value ->> 'Name' AND namespace = value ->> 'Namespace' AND cluster = ? AND api_group = value ->> 'Group'
