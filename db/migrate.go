@@ -144,7 +144,7 @@ func createIfEmpty(tx *Tx) error {
 }
 
 // dropViews leaves alone any view that a user has added.
-func dropViews(tx *Tx) error {
+func dropViews(tx *Tx) {
 	const internal = `SELECT name FROM sqlite_schema WHERE type = 'view' AND name GLOB 'internal_*'`
 	for _, name := range All[string](tx.Query(internal)) {
 		tx.Exec(fmt.Sprintf("DROP VIEW %q", name))
@@ -152,11 +152,10 @@ func dropViews(tx *Tx) error {
 	for _, view := range migrations.Views() {
 		tx.Exec("DROP VIEW IF EXISTS " + view.Name)
 	}
-	return nil
 }
 
 func remakeViews(tx *Tx) error {
-	tx.Fail(dropViews(tx))
+	dropViews(tx)
 	for _, view := range migrations.Views() {
 		tx.Exec("CREATE VIEW " + view.Name + " AS\n" + view.SQL)
 	}

@@ -64,9 +64,10 @@ func rowsOf(t *testing.T, store *db.Store) (rows []string) {
 	testbed.Must(t, store.Write(t.Context(), func(tx *db.Tx) error {
 		tx.Exec(`UPDATE project SET store_id = length(store_id), settings_key = length(settings_key)`)
 		tx.Exec(`UPDATE goose_db_version SET tstamp = NULL`)
+		const columnsSQL = `SELECT group_concat('"' || name || '"') FROM pragma_table_info(?)`
 		const tables = `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name`
 		for _, table := range db.All[string](tx.Query(tables)) {
-			columns := db.One[string](tx.Query(`SELECT group_concat('"' || name || '"') FROM pragma_table_info(?)`, table))
+			columns := db.One[string](tx.Query(columnsSQL, table))
 			query := fmt.Sprintf(`SELECT json_array(?, %s) FROM %q`, columns, table)
 			rows = append(rows, db.All[string](tx.Query(query, table))...)
 		}

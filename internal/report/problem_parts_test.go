@@ -42,7 +42,9 @@ resources: {b: {type: task, machine: down, completion_check: "true"}}`)
 			sick.Now = p.Now
 			p.See("prod", sick)
 		},
-		"[unknown localhost/facts,packages advisories advisories]": func(p *fixture.Project) { p.Load(`advisories: {from: feed}`) },
+		"[unknown localhost/facts,packages advisories advisories]": func(p *fixture.Project) {
+			p.Load(`advisories: {from: feed}`)
+		},
 	} {
 		p := fixture.New(t)
 		stage(p)
