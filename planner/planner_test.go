@@ -1,6 +1,7 @@
 package planner_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -94,6 +95,30 @@ func TestShownSQLGivesTheSameStepsInSQLite3(t *testing.T) {
 		if stock != want.String() || stock == "" {
 			t.Errorf("sqlite3 gave\n%swant\n%s", stock, &want)
 		}
+	}
+}
+
+// The SQL that is shown always walks the graph, and a plan of every unit doesn't.
+func TestAPlanOfEveryUnitHasTheCausesOfTheWalk(t *testing.T) {
+	p := fixture.New(t)
+	p.Load(`
+resources:
+  a: {type: task, command: a, manual: true, depends_on: [c, d]}
+  b: {type: task, command: b, triggers: [c]}
+  c: {type: task, command: c}
+  d: {type: task, command: d}
+`)
+	const want = "c@localhost|dependency|b@localhost\nd@localhost|child|\nb@localhost|child|\n"
+	plan, err := p.Plan(planner.Options{})
+	testbed.Must(t, err)
+	var got strings.Builder
+	for _, step := range plan.Phases[0].Steps {
+		fmt.Fprintf(&got, "%s|%s|%s\n", step.ID, step.Reason, *cmp.Or(step.Cause, new("")))
+	}
+	query := "select id, reason, cause from (" + strings.TrimSuffix(shownSQL(t, p, planner.Options{}), ";\n") + ")"
+	walked := testbed.Run(t, "sqlite3", "-readonly", p.Store.Path(), query)
+	if got.String() != want || walked != want {
+		t.Errorf("the plan has\n%sand the walk\n%swant\n%s", &got, walked, want)
 	}
 }
 
