@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/state/state/internal/testbed"
 )
 
 // A tenth is what was measured of the server in a tenth of the length.
@@ -24,41 +27,47 @@ type tenth struct {
 	rounds       float64
 	wall, cpu    float64 // ms for a round: the median, and the server's own CPU for each whole set of checks
 	pages        float64
-	load         float64 // of this machine, at its end
+	period       float64 // ms from one round to the next
+	contention   float64 // how many times longer than its CPU time a busy thread took
 }
 
-// figures are printed for each tenth. One with a factor may not exceed the second tenth's times that, plus its slack.
 var figures = []struct {
-	name          string
-	of            func(tenth) float64
-	factor, slack float64
+	name string
+	of   func(tenth) float64
 }{
-	{"memory, MiB", func(t tenth) float64 { return t.memory }, 1.25, 0},
-	// The pool of connections to the store grows and shrinks.
-	{"lasting open files", func(t tenth) float64 { return t.lastingFiles }, 1, 16},
-	{"peak of open files", func(t tenth) float64 { return t.peakFiles }, 0, 0},
-	// The server empties the WAL only once it has 16 MiB, so any size below that is the same.
-	{"WAL, MiB", func(t tenth) float64 { return t.wal }, 1, 16},
-	{"peak of the WAL, MiB", func(t tenth) float64 { return t.peakWAL }, 0, 0},
-	{"a round's CPU, ms", func(t tenth) float64 { return t.cpu }, 1.3, 0},
-	// Other work on this machine moves the wall time.
-	{"a round's wall time, ms", func(t tenth) float64 { return t.wall }, 2, 0},
-	{"rounds", func(t tenth) float64 { return t.rounds }, 0, 0},
-	{"pages read", func(t tenth) float64 { return t.pages }, 0, 0},
-	{"store, MiB", func(t tenth) float64 { return t.store }, 0, 0},
-	{"load average", func(t tenth) float64 { return t.load }, 0, 0},
+	{"memory, MiB", func(t tenth) float64 { return t.memory }},
+	{"lasting open files", func(t tenth) float64 { return t.lastingFiles }},
+	{"peak of open files", func(t tenth) float64 { return t.peakFiles }},
+	{"WAL, MiB", func(t tenth) float64 { return t.wal }},
+	{"peak of the WAL, MiB", func(t tenth) float64 { return t.peakWAL }},
+	{"a round's CPU, ms", func(t tenth) float64 { return t.cpu }},
+	{"a round's wall time, ms", func(t tenth) float64 { return t.wall }},
+	{"ms from round to round", func(t tenth) float64 { return t.period }},
+	{"rounds", func(t tenth) float64 { return t.rounds }},
+	{"pages read", func(t tenth) float64 { return t.pages }},
+	{"store, MiB", func(t tenth) float64 { return t.store }},
+	{"contention", func(t tenth) float64 { return t.contention }},
 }
 
 func growth(second, last tenth) (faults []string) {
 	if second.rounds == 0 || last.rounds == 0 {
 		return []string{"the second or the last tenth has no round, so they can't be compared"}
 	}
-	for _, f := range figures {
-		before, after := f.of(second), f.of(last)
-		if limit := before*f.factor + f.slack; f.factor > 0 && after > limit {
-			faults = append(faults, fmt.Sprintf("%s grew from %.1f to %.1f, beyond %.1f", f.name, before, after, limit))
+	limit := func(name string, before, after, limit float64) {
+		if after > limit {
+			faults = append(faults, fmt.Sprintf("%s grew from %.1f to %.1f, beyond %.1f", name, before, after, limit))
 		}
 	}
+	limit("memory", second.memory, last.memory, 1.25*second.memory)
+	// The pools of connections to the store grow and shrink.
+	limit("open files", second.lastingFiles, last.lastingFiles, second.lastingFiles+16)
+	// The server empties the WAL only once it has 16 MiB.
+	limit("the WAL", second.wal, last.wal, second.wal+16)
+	// What the server does by the clock takes up to a tenth of a core. A slower round has more of that in it.
+	byTheClock := max(0, last.period-second.period) / 10
+	limit("a round's CPU", second.cpu, last.cpu, 1.3*second.cpu+byTheClock)
+	busier := max(1, last.contention/second.contention)
+	limit("a round's wall time", second.wall, last.wall, 1.5*second.wall*busier)
 	return faults
 }
 
@@ -82,7 +91,7 @@ func (s *soak) measure(v *server) (tenths []tenth) {
 		pagesBefore := v.pagesRead.Load()
 		t := s.sample(v.Process.Pid, time.Now().Add(s.length/10))
 		t.pages = float64(v.pagesRead.Load() - pagesBefore)
-		t.addRounds(v.takeRounds())
+		t.addRounds(v.takeRounds(), s.length/10)
 		tenths = append(tenths, t)
 	}
 	return tenths
@@ -91,10 +100,16 @@ func (s *soak) measure(v *server) (tenths []tenth) {
 func (s *soak) sample(pid int, end time.Time) (t tenth) {
 	store := s.fleet.dir + "/.state/state.db"
 	var memory, wal []float64
+	var spinWall, spinCPU time.Duration
 	lasting := openFiles(pid)
 	for ; len(memory) == 0 || time.Now().Before(end); time.Sleep(250 * time.Millisecond) {
 		memory = append(memory, field(fmt.Sprintf("/proc/%d/statm", pid), 1)*float64(os.Getpagesize())/(1<<20))
 		wal = append(wal, sizeMiB(store+"-wal"))
+		if len(memory)%8 == 1 {
+			wall, cpu := s.spin()
+			spinWall += wall
+			spinCPU += cpu
+		}
 		open := openFiles(pid)
 		maps.DeleteFunc(lasting, func(descriptor, file string) bool { return open[descriptor] != file })
 		t.peakFiles = max(t.peakFiles, float64(len(open)))
@@ -109,15 +124,23 @@ func (s *soak) sample(pid int, end time.Time) (t tenth) {
 	t.wal = median(wal)
 	t.peakWAL = slices.Max(wal)
 	t.store = sizeMiB(store)
-	t.load = field("/proc/loadavg", 0)
+	t.contention = spinWall.Seconds() / spinCPU.Seconds()
 	if t.memory == 0 || t.lastingFiles == 0 || t.peakWAL == 0 {
 		s.Errorf("the server could not be measured: %+v", t)
 	}
 	return t
 }
 
+// spin times a short loop that waits for nothing but a core.
+func (s *soak) spin() (wall, cpu time.Duration) {
+	loop := exec.Command("sh", "-c", "i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done")
+	began := time.Now()
+	testbed.Must(s, loop.Run())
+	return time.Since(began), loop.ProcessState.UserTime() + loop.ProcessState.SystemTime()
+}
+
 // addRounds counts checks, since a round leaves out the machines that another run is at.
-func (t *tenth) addRounds(rounds []round) {
+func (t *tenth) addRounds(rounds []round, length time.Duration) {
 	var walls []time.Duration
 	var cpu time.Duration
 	for _, r := range rounds {
@@ -128,6 +151,7 @@ func (t *tenth) addRounds(rounds []round) {
 	if t.rounds > 0 {
 		t.wall = median(walls).Seconds() * 1e3
 		t.cpu = cpu.Seconds() * 1e3 / t.rounds
+		t.period = length.Seconds() * 1e3 / t.rounds
 	}
 }
 

@@ -142,7 +142,7 @@ func (in *inbox) faultsOf(receiver string) (faults []string) {
 	}
 	for subject, all := range heard {
 		if in.staged[subject] == "" && !isOfApplies(all[0]) {
-			faults = append(faults, fmt.Sprintf("%s heard of %s, which was never wrong: %.200q", receiver, subject, all))
+			faults = append(faults, fmt.Sprintf("%s heard of %s, never wrong: %.200q", receiver, subject, all))
 		}
 	}
 	return faults
