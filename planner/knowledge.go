@@ -50,7 +50,7 @@ func (p *Plan) knowledgeOf(tx *db.Tx, where string, args ...any) (Knowledge, []l
 		       count(*) FILTER (WHERE sight = 'unchecked') AS unchecked,
 		       json_group_object(id, gap)
 		         FILTER (WHERE CASE gap WHEN 'unseen' THEN 1 WHEN 'unchecked' THEN is_current END) AS gaps
-		FROM internal_unit_gaps`+where, args...))
+		FROM `+ledger.UnitGapsTable(tx)+where, args...))
 	gaps := map[ledger.UnitID]string{}
 	_ = json.Unmarshal([]byte(found.Gaps), &gaps) // SQLite made it, so it is valid
 	p.weighSteps(tx, gaps)

@@ -62,7 +62,7 @@ func adopt(tx *db.Tx, run int64, u *Unit) {
 		Run:       run,
 	}
 	if u.Record.Exists() && u.Record.Spec != u.Wanted.Spec {
-		markJournalDue(tx, u.Host, u.ID)
+		markJournalsDue(tx, []int64{u.Key})
 		change.Detail = "edited: " + strings.Join(resource.EditedKeys(recorded, u.Spec), ", ")
 	}
 	Log(tx, change)

@@ -77,10 +77,7 @@ func OweUnsynced(tx *db.Tx, keys []int64) {
 		return
 	}
 	Owe(tx, keys)
-	tx.Exec(`
-		UPDATE host SET journal_due = 1
-		WHERE key IN (SELECT i.host FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value) AND NOT journal_due`,
-		db.JSON(keys))
+	markHostsDue(tx, keys)
 }
 
 // triggerAll makes every unit that lists any of these in its triggers owe a run.

@@ -51,42 +51,26 @@ func (s *JournalSettings) Over(connection *transport.Host, machine string) *jour
 	}
 }
 
-// markJournalDue is for a record that moves without a step on its host. Until the next apply has synced that journal,
-// the record is newer than all that is in it.
-func markJournalDue(tx *db.Tx, host *Host, id UnitID) {
-	if host == nil || !tx.Query(`SELECT 1 FROM project WHERE journal IS NOT NULL`).Exists() {
-		return
-	}
-	host.markPathsDue(tx, id.Path())
-}
-
-// markJournalsDue is markJournalDue for many units, with one statement for each machine.
+// markJournalsDue is for records that move without a step on their hosts. Until the next apply has synced a journal,
+// such a record is newer than all that is in it.
 func markJournalsDue(tx *db.Tx, keys []int64) {
 	if !tx.Query(`SELECT 1 FROM project WHERE journal IS NOT NULL`).Exists() {
 		return
 	}
-	type row struct {
-		Host int64
-		IDs  []UnitID
-	}
-	hosts := hostCache{}
-	for _, r := range db.All[row](tx.Query(`
-		SELECT i.host, json_group_array(i.id) AS ids FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value
-		WHERE i.host IS NOT NULL GROUP BY i.host`, db.JSON(keys))) {
-		var paths []string
-		for _, id := range r.IDs {
-			paths = append(paths, id.Path())
-		}
-		hosts.get(tx, r.Host).markPathsDue(tx, paths...)
-	}
-}
-
-func (h *Host) markPathsDue(tx *db.Tx, paths ...string) {
-	h.markDue(tx)
+	markHostsDue(tx, keys)
 	tx.Exec(`
 		INSERT INTO journal_mark (machine, address, path, serial, changed_at)
-		SELECT ?1, ?2, value, 0, ?4 FROM json_each(?3) WHERE TRUE
-		ON CONFLICT DO UPDATE SET changed_at = ?4`, h.Name, h.Endpoint.Route(), db.JSON(paths), time.Now().UnixMicro())
+		SELECT h.name, h.address, substr(i.id, 1, instr(i.id, '@') - 1), 0, ?2
+		FROM json_each(?1) j CROSS JOIN instance i ON i.key = j.value CROSS JOIN host h ON h.key = i.host
+		WHERE TRUE
+		ON CONFLICT DO UPDATE SET changed_at = ?2`, db.JSON(keys), time.Now().UnixMicro())
+}
+
+func markHostsDue(tx *db.Tx, units []int64) {
+	tx.Exec(`
+		UPDATE host SET journal_due = 1
+		WHERE key IN (SELECT i.host FROM json_each(?) j CROSS JOIN instance i ON i.key = j.value) AND NOT journal_due`,
+		db.JSON(units))
 }
 
 func (h *Host) markDue(tx *db.Tx) {

@@ -60,7 +60,7 @@ func BeginStep(tx *db.Tx, run int64, u *Unit, action Action) *Step {
 		u.countAsFailed(tx, now)
 		triggerAll(tx, []int64{u.Key})
 	case Forget:
-		markJournalDue(tx, u.Host, u.ID)
+		markJournalsDue(tx, []int64{u.Key})
 	case Before:
 		OweUnsynced(tx, []int64{u.Key})
 	case Wait, Check, After:

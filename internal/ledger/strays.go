@@ -3,6 +3,7 @@ package ledger
 import (
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/machine/journal"
@@ -92,9 +93,18 @@ func forgetStrays(tx *db.Tx, targets []string) (ids []UnitID, others []string) {
 		if i := slices.Index(others, stray.ID.String()); i >= 0 {
 			others = slices.Delete(others, i, i+1)
 			ids = append(ids, stray.ID)
-			markJournalDue(tx, stray.Host, stray.ID)
+			stray.markJournalDue(tx)
 			stray.drop(tx)
 		}
 	}
 	return ids, others
+}
+
+// markJournalDue is markJournalsDue for what has no unit.
+func (s Stray) markJournalDue(tx *db.Tx) {
+	s.Host.markDue(tx)
+	tx.Exec(`
+		INSERT INTO journal_mark (machine, address, path, serial, changed_at) VALUES (?1, ?2, ?3, 0, ?4)
+		ON CONFLICT DO UPDATE SET changed_at = ?4`,
+		s.Host.Name, s.Host.Endpoint.Route(), s.Entry.Path, time.Now().UnixMicro())
 }
