@@ -16,6 +16,7 @@ import (
 	"github.com/state/state/internal/ledger"
 	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/internal/machine/resource"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/secret"
 	"github.com/state/state/observers"
 	"github.com/state/state/planner"
@@ -28,6 +29,7 @@ type Options struct {
 	Serial   string // how many machines at a time, each batch to its end, as --serial takes it
 	Parallel int    // how many steps at once; the default when zero
 	Secrets  secret.Values
+	Pool     *transport.Pool // has the connections of the refresh
 
 	Checkout     checkout.Checkout // of the manifest
 	ManifestName string            // its file's

@@ -166,6 +166,7 @@ func (r *runner) runStage(ctx context.Context, s *stage) (storeErr error) {
 		if storeErr == nil {
 			r.startReady(ctx, s)
 		}
+		r.options.Pool.Close() // only the first steps go on with the connections of the refresh
 		if r.running == 0 {
 			return storeErr
 		}

@@ -52,6 +52,9 @@ func (r *runner) mayJoin(ctx context.Context, n *node) bool {
 
 func (r *runner) start(ctx context.Context, nodes []*node, place slot) {
 	l := nodes[0].lane
+	if l.isMachine() && !l.host.IsConnected() {
+		r.options.Pool.Resume(l.host)
+	}
 	l.busy = true
 	l.left -= len(nodes)
 	isLast := l.left == 0

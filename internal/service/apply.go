@@ -8,6 +8,7 @@ import (
 	"github.com/state/state/db"
 	"github.com/state/state/internal/apply"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/notify"
 	"github.com/state/state/planner"
@@ -78,6 +79,8 @@ func (s *Service) Apply(ctx context.Context, options ApplyOptions) (*ApplyResult
 		defer lock.Release()
 	}
 	options.Refresh = options.Refresh && !onlyChecks // its steps are that
+	options.pool = &transport.Pool{}
+	defer options.pool.Close()
 	work, incomplete, err := s.refreshAndPrepare(ctx, selection, options)
 	if err != nil {
 		return nil, err
@@ -152,6 +155,7 @@ func (s *Service) prepare(ctx context.Context, selection planner.Options, option
 		Force:        options.Force,
 		Parallel:     options.Parallel,
 		Secrets:      s.secrets,
+		Pool:         options.pool,
 		Checkout:     s.checkout(ctx),
 		ManifestName: filepath.Base(s.manifestPath),
 		Reason:       s.secrets.Mask(options.Reason),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/apply"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/notify"
 	"github.com/state/state/observers/poll"
 	"github.com/state/state/planner"
@@ -21,7 +22,8 @@ type PlanOptions struct {
 	PollOptions
 	OnRefreshed func(*poll.Observation) // if set, is given what that saw
 
-	refreshesLists bool // of packages, which only an apply may
+	refreshesLists bool            // of packages, which only an apply may
+	pool           *transport.Pool // keeps the connections for an apply
 }
 
 // A PlanResult is a plan, and for a preview what its unit would do.

@@ -50,7 +50,7 @@ func (s *Service) refresh(ctx context.Context, selection planner.Options, option
 func (s *Service) observeReach(
 	ctx context.Context, plan planner.Options, options PlanOptions,
 ) (*poll.Observation, error) {
-	units := host.Observer{FindsStrays: true, RefreshesLists: options.refreshesLists}
+	units := host.Observer{FindsStrays: true, RefreshesLists: options.refreshesLists, Pool: options.pool}
 	units.Machines = plan.Machines
 	units.Tags = plan.Tags
 	if bounds := slices.Concat(plan.Targets, plan.Machines, plan.Tags); len(bounds) > 0 {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
+	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/observers"
 )
 
@@ -36,6 +37,8 @@ type Observer struct {
 	RefreshesLists bool
 	// Aside are the units that the plan, for which this run is made, leaves out whatever it finds.
 	Aside map[int64]bool
+	// Pool, if set, keeps the connections of a few machines open.
+	Pool *transport.Pool
 }
 
 func (o Observer) subject() string {

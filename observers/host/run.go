@@ -135,7 +135,7 @@ func (c *checker) check(ctx context.Context, m *machine) error {
 		c.chooseLists(m.units)
 		judgements = Check(ctx, c.store, connection, m.units, c.request.Secrets)
 	}
-	connection.Close()
+	c.pool().Put(connection)
 	if err != nil || ctx.Err() != nil { // being stopped says nothing about the machine
 		return cmp.Or(ctx.Err(), err)
 	}
@@ -165,6 +165,14 @@ func (c *checker) check(ctx context.Context, m *machine) error {
 		c.request.Progress(c.report.Machines, len(c.machines))
 	}
 	return nil
+}
+
+// pool is nil where idle connections would pass the limit on those that are open at once.
+func (c *checker) pool() *transport.Pool {
+	if len(c.machines) > observers.Parallelism(c.request.Parallel) {
+		return nil
+	}
+	return c.Pool
 }
 
 func (c *checker) chooseLists(units []*ledger.Unit) {

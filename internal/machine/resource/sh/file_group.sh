@@ -52,25 +52,73 @@ all_to_disk() {
 	if [ $# = 0 ] || to_disk "$@" >/dev/null; then are_synced=1; fi
 }
 
-# Sets $staged to the steps that await their rename.
+# Stages a new file without starting a process, and leaves its mode to give_mode. If that fails, it says nothing.
+stage_quickly() {
+	if [ "$encoding" != text ] || [ -n "$want_owner$want_group" ] || is_present; then return 1; fi
+	remove_left_over
+	[ -d "${path%/*}/" ] && [ ! -e "$new-$$" ] && [ ! -L "$new-$$" ] || return 1
+	set -C
+	printf %s "$payload" >"$new-$$"
+	code=$?
+	set +C
+	[ "$code" = 0 ] || { rm -f "$new-$$"; return 1; }
+} 2>/dev/null
+
+# MODE: gives it to those of $lack_mode that want it. Where that fails, they are left for the usual way.
+give_mode() {
+	shared_mode=$1 sharing=''
+	set --
+	for step in $lack_mode; do
+		"file_$step" :
+		[ "${want_mode:-0644}" = "$shared_mode" ] || continue
+		sharing="$sharing $step"
+		set -- "$@" "$new-$$"
+	done
+	if chmod "0$shared_mode" "$@" 2>/dev/null; then return; fi
+	for step in $sharing; do
+		turn_to "$step"
+		stage_slowly || ended="$ended $step"
+	done
+}
+
+# Stages the file of $step, or else ends that step and fails.
+stage_slowly() {
+	attempt "$step" stage_in_group
+	[ "$code" = "$awaits_sync" ] || { note ended "$code" "$output"; return 1; }
+}
+
+# Sets $staged to the steps that await their rename, but for those of $ended.
 stage_all() {
-	staged=
+	staged='' lack_mode='' modes='' ended=''
+	umask 077
 	for step in $steps; do
 		turn_to "$step"
-		attempt "$step" stage_in_group
-		if [ "$code" != "$awaits_sync" ]; then note ended "$code" "$output"; continue; fi
+		if stage_quickly; then
+			lack_mode="$lack_mode $step"
+			has_word "$modes" "${want_mode:-0644}" || modes="$modes ${want_mode:-0644}"
+		else
+			stage_slowly || continue
+		fi
 		staged="$staged $step"
 		set -- "$@" "$new-$$"
 	done
+	for mode in $modes; do give_mode "$mode"; done
 	all_to_disk "$@"
 }
 
-# Sets $committed to those of $staged that are in their place.
+# A file that replaces nothing needs only its rename. If that fails, it says nothing.
+commit_quickly() {
+	[ -n "$are_synced" ] && ! is_present && mv -f "$new-$$" "$path" 2>/dev/null && note stamp "$new_stamp"
+}
+
+# Sets $committed to the steps whose files are in their place.
 commit_all() {
 	committed='' last_folder=''
 	for step in $staged; do
+		if has_word "$ended" "$step"; then continue; fi
 		turn_to "$step"
-		attempt "$step" commit_in_group
+		code=0
+		commit_quickly || attempt "$step" commit_in_group
 		if [ "$code" != 0 ]; then note ended "$code" "$output"; continue; fi
 		committed="$committed $step"
 		set -- "$@" "$path"
