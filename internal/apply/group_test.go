@@ -213,3 +213,27 @@ func TestADestroyRemovesWhatAKilledStepHasStaged(t *testing.T) {
 		t.Errorf("left: %v", entries)
 	}
 }
+
+func TestNewFilesGetTheirOwnModesOrFailAlone(t *testing.T) {
+	p := newProject(t)
+	p.Load(`
+resources:
+  a: {type: file, path: a, content: a}
+  b: {type: file, path: b, content: b, mode: "0600"}
+  c: {type: file, path: c, content: c, mode: "4755"}
+  d: {type: file, path: d, content: d, mode: "0666"}
+  e: {type: file, path: e, content: e, mode: "0600"}`)
+	wrap(t, p, "chmod", `case $1 in *666) echo 'Operation not permitted'; exit 1 ;; esac`)
+	wantSteps(t, run(t, p, apply.Options{}),
+		"a create done", "b create done", "c create done", "d create failed", "e create done")
+	for name, want := range map[string]os.FileMode{"a": 0o644, "b": 0o600, "c": 0o755 | os.ModeSetuid, "e": 0o600} {
+		info, err := os.Stat(p.Path(name))
+		testbed.Must(t, err)
+		if info.Mode() != want {
+			t.Errorf("%s has mode %v, want %v", name, info.Mode(), want)
+		}
+	}
+	if left, _ := filepath.Glob(p.Path(".state-*")); len(left) > 0 || p.Read("d") != "(missing)" {
+		t.Errorf("d or %v is left", left)
+	}
+}

@@ -53,6 +53,15 @@ func ExpectChecks(tx *db.Tx, units []*Unit, maxAge time.Duration, isWhole bool) 
 		int64(maxAge.Seconds()), db.JSON(Keys(units)), isWhole)
 }
 
+// AnyMoved reports whether a verdict on one of the units would no longer count, since it has changed after it was read.
+func AnyMoved(tx *db.Tx, units []*Unit) bool {
+	versions := readVersions(tx, units)
+	return slices.ContainsFunc(units, func(u *Unit) bool {
+		version, exists := versions[u.Key]
+		return !exists || version != u.version
+	})
+}
+
 func readVersions(tx *db.Tx, units []*Unit) map[int64]int64 {
 	type row struct{ Instance, Version int64 }
 	const query = `SELECT instance, version FROM json_each(?) CROSS JOIN state ON instance = value`

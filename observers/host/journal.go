@@ -66,7 +66,7 @@ func (c *checker) takeInJournal(ctx context.Context, m *machine, connection *tra
 }
 
 func (m *machine) reread(tx *db.Tx) {
-	if len(m.units) > 0 {
+	if ledger.AnyMoved(tx, m.units) {
 		m.units = ledger.Checkable(tx, ledger.Keys(m.units), nil, nil)
 	}
 }
