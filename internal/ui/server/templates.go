@@ -22,9 +22,13 @@ var (
 	//go:embed web/*.html
 	webFiles embed.FS
 	//go:embed web/style.css
-	style string
+	commonStyle string
+	//go:embed web/applications.css
+	applicationsStyle string
 	//go:embed web/script.js
 	script string
+
+	style = commonStyle + applicationsStyle
 )
 
 // hashOf lets the policy allow our one style sheet and our one script, inline, and no other.
