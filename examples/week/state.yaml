@@ -2,7 +2,16 @@
 name: shop
 
 machines:
-  web1: {exec: [sh, -c, &enter 'cd "machines/$0" 2>/dev/null && exec "$@"; echo "no route to host" >&2', web1], roles: [web]}
+  web1:
+    exec:
+      - sh
+      - -c
+      - &enter |
+        cd "machines/$0" 2>/dev/null || { echo "no route to host" >&2; exit 1; }
+        export XDG_STATE_HOME="$PWD/var" # keeps its journal out of your home
+        exec "$@"
+      - web1
+    roles: [web]
   web2: {exec: [sh, -c, *enter, web2], roles: [web]}
   web3: {exec: [sh, -c, *enter, web3], roles: [web]}
   web4: {exec: [sh, -c, *enter, web4], roles: [web]}
