@@ -120,8 +120,9 @@ func writeJSONFields(text *strings.Builder, path string, of reflect.Type) {
 
 func TestReferenceIsMadeFromTheDescriptions(t *testing.T) {
 	var text strings.Builder
-	text.WriteString("# Views and saved queries\n\n")
+	text.WriteString("# Reference\n\n")
 	text.WriteString("This page is generated from what `state schema` and `state query --list` print.\n")
+	text.WriteString("It has the [views](#views), [saved queries](#saved-queries) and [manifest keys](#manifest-keys).\n")
 	text.WriteString("[Querying](querying.md) says how to ask, and [Concepts](concepts.md) explains the words.\n")
 	text.WriteString("\n## Views\n")
 	for _, view := range queries.Views() {
@@ -138,6 +139,7 @@ func TestReferenceIsMadeFromTheDescriptions(t *testing.T) {
 			fmt.Fprintf(&text, "| `%s` | %s | %s | %s |\n", p.Name, p.Type, defaultInWords(p), p.Description)
 		}
 	}
+	writeManifestKeys(t, &text)
 	testbed.Golden(t, "../../docs/reference.md", text.String())
 }
 
