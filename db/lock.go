@@ -29,7 +29,8 @@ func (s *Store) TryLock(name string) (*Lock, error) {
 		if err != nil {
 			return nil, fmt.Errorf("can't write beside the store: %w", err)
 		}
-		s.handToOwner(dir, file)
+		handToOwnerOf(s.path, dir)
+		handFileToOwnerOf(s.path, file)
 		if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
 			_ = file.Close()
 			if errors.Is(err, unix.EWOULDBLOCK) {
@@ -51,15 +52,6 @@ func openLockFile(path string) (*os.File, error) {
 		return nil, err
 	}
 	return os.OpenFile(path, os.O_CREATE|os.O_RDWR|unix.O_NOFOLLOW, 0o600)
-}
-
-// handToOwner does for root's locks what SQLite does for root's WAL, so that they can't shut out the store's owner.
-func (s *Store) handToOwner(dir string, file *os.File) {
-	var store unix.Stat_t
-	if os.Geteuid() == 0 && unix.Stat(s.path, &store) == nil && store.Uid != 0 {
-		_ = os.Lchown(dir, int(store.Uid), int(store.Gid))
-		_ = file.Chown(int(store.Uid), int(store.Gid))
-	}
 }
 
 // Lock waits for the named lock.

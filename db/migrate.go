@@ -100,7 +100,9 @@ func (s *Store) backUpOnce(ctx context.Context, version, format int) (string, er
 	if err := s.Backup(ctx, s.backupOf(version), true); err != nil {
 		return "", err
 	}
-	return s.backupOf(version), os.WriteFile(s.migrationMarker(), fmt.Append(nil, version, format), 0o600)
+	err := os.WriteFile(s.migrationMarker(), fmt.Append(nil, version, format), 0o600)
+	handToOwnerOf(s.path, s.backupOf(version), s.migrationMarker())
+	return s.backupOf(version), err
 }
 
 func (s *Store) runMigrations(ctx context.Context, schema fs.FS) error {

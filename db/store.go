@@ -29,6 +29,9 @@ type Options struct {
 	Clock   func() time.Time // time.Now when nil
 	Actor   string           // who runs and changes are put down to
 	IsCopy  bool             // so a migration needs no backup
+
+	// ForFolderOwner has root make the store for the owner of its folder, such as a service's user.
+	ForFolderOwner bool
 }
 
 // A Store is an open, migrated store. It is safe for concurrent use.
@@ -48,6 +51,9 @@ func Open(ctx context.Context, path string, options Options) (*Store, error) {
 }
 
 func open(ctx context.Context, path string, options Options, schema fs.FS) (*Store, error) {
+	if options.Create && options.ForFolderOwner {
+		createForFolderOwner(path)
+	}
 	path, err := storefile.Locate(path, options.Create)
 	if err != nil {
 		return nil, err

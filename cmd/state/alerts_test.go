@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -83,9 +82,7 @@ func TestTheHeartbeatFollowsEachObservationThatWasStored(t *testing.T) {
 func TestServeSaysWhenItsDiskIsFull(t *testing.T) {
 	url, beats := countingServer(t)
 	p, hook := notifying(t, "heartbeat: "+url+"\n"+upUnlessDown)
-	if exec.Command(testbed.Program(t, "unshare"), "--mount", "true").Run() != nil {
-		testbed.Missing(t, "a mount namespace", "run the tests as root")
-	}
+	needMountNamespace(t)
 	p.write("token", "t")
 	const onSmallDisk = `mkdir .state; mount -t tmpfs -o size=8m tmpfs .state; exec state "$@"`
 	p.prefix = []string{"unshare", "--mount", "sh", "-ec", onSmallDisk, "sh"}

@@ -7,13 +7,10 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/state/state/internal/testbed"
 )
@@ -134,64 +131,6 @@ echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential"
 	p.run(3, "observe cd --cluster direct --kubeconfig "+testbed.Kubeconfig(t, kube.URL, "token: wrong"), "401")
 }
 
-func applyShippedManifests(t *testing.T, kube *testbed.Kube) {
-	text, err := os.ReadFile("../../examples/kubernetes/state.k8s.yaml")
-	testbed.Must(t, err)
-	for document := range strings.SplitSeq(string(text), "\n---\n") {
-		var object struct {
-			APIVersion string `yaml:"apiVersion"`
-			Kind       string
-			Metadata   struct{ Name, Namespace string }
-		}
-		testbed.Must(t, yaml.Unmarshal([]byte(document), &object))
-		path := strings.Replace("/apis/"+object.APIVersion, "/apis/v1", "/api/v1", 1)
-		if object.Metadata.Namespace != "" {
-			path += "/namespaces/" + object.Metadata.Namespace
-		}
-		kube.Apply(path+"/"+strings.ToLower(object.Kind)+"s/"+object.Metadata.Name, document)
-	}
-}
-
-func applySidecar(t *testing.T, kube *testbed.Kube) {
-	text, err := os.ReadFile("../../examples/kubernetes/litestream.k8s.yaml")
-	testbed.Must(t, err)
-	const path = "/apis/apps/v1/namespaces/state/statefulsets/state"
-	kube.ApplyAs("litestream", path, string(text))
-	merged := kube.Do(http.MethodGet, path, "")
-	for _, kept := range []string{`"restartPolicy":"Always"`, `"replicate"`, `"--token-file"`, `"state-token"`} {
-		if !strings.Contains(merged, kept) {
-			t.Errorf("with the sidecar, the StatefulSet lacks %s", kept)
-		}
-	}
-}
-
-func testShippedManifests(t *testing.T, kube *testbed.Kube) {
-	applyShippedManifests(t, kube)
-	applySidecar(t, kube)
-	token := kube.ServiceAccountToken("state", "state")
-	kubeconfig := testbed.Kubeconfig(t, kube.URL, "token: "+token)
-	p := newProject(t, "clusters: {prod: {kubeconfig: "+kubeconfig+"}}\nresources: {}")
-	testbed.Eventually(t, "the role holds", func() bool { return p.start("doctor").Wait() == nil })
-	p.run(0, "observe", "cluster prod: 2 applications")
-
-	// As in a pod: the account's files are mounted, in a namespace of our own, and there is no kubeconfig.
-	pod := newProject(t, "")
-	if pod.command("unshare", "--mount", "true").Wait() != nil {
-		return
-	}
-	pod.write("token", token)
-	port := kube.URL[strings.LastIndexByte(kube.URL, ':')+1:]
-	pod.env = append(pod.env, "KUBERNETES_SERVICE_HOST=127.0.0.1", "KUBERNETES_SERVICE_PORT="+port)
-	const script = `
-		account=/var/run/secrets/kubernetes.io/serviceaccount
-		mount -t tmpfs tmpfs /var/run
-		mkdir -p $account
-		cp token $account
-		cp "$0" $account/ca.crt
-		state observe cd`
-	observe := pod.command("unshare", "--mount", "sh", "-ec", script, kube.Certificate())
-	observe.ends(0, "cluster in-cluster: 2 applications")
-}
 func testSeveralClusters(t *testing.T, kube *testbed.Kube) {
 	wrong := httptest.NewServer(http.NotFoundHandler())
 	defer wrong.Close()

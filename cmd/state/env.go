@@ -118,6 +118,7 @@ func actor() string {
 func (e *env) findProject(config service.Config) (err error) {
 	config.Manifest = e.Manifest
 	config.DB = e.DB
+	config.ReadsServer = e.Server != ""
 	config.Warn = e.warn
 	e.service, err = service.New(config)
 	return err

@@ -249,12 +249,6 @@ func TestTheJournalWorksOnBusybox(t *testing.T) {
 	fresh.want("select standing from ownership", "made")
 }
 
-func TestTheWorkflowsAreValid(t *testing.T) {
-	t.Parallel()
-	const folder = "../../examples/github-actions/"
-	testbed.Run(t, testbed.Program(t, "actionlint"), folder+"workflow.yml", folder+"gate.yml")
-}
-
 func TestWhatOneStoreLetsGoOfNoOtherRemoves(t *testing.T) {
 	const other = `, other: {type: file, path: ~/other, content: x}`
 	m := newTeam(t, conf("one")+other)

@@ -16,7 +16,7 @@ import (
 type globals struct {
 	Dir       string `short:"C" name:"chdir" placeholder:"DIR" help:"Run as if started in this folder."`
 	Manifest  string `short:"f" env:"STATE_MANIFEST" placeholder:"FILE" help:"The manifest; by default state.yaml here or in the nearest folder above."`
-	DB        string `name:"db" env:"STATE_DB" placeholder:"FILE" help:"The store; by default .state/state.db beside the manifest."`
+	DB        string `name:"db" env:"STATE_DB" placeholder:"FILE" help:"The store; by default the one that the manifest names, or .state/state.db beside it."`
 	Server    string `env:"STATE_SERVER" placeholder:"URL" help:"Read from a running serve, in place of the store."`
 	TokenFile string `placeholder:"FILE" help:"Holds the server's token. By default --server takes STATE_TOKEN, and serve keeps one beside the store."`
 	Format    string `short:"o" placeholder:"FORMAT" help:"text or json. query, graph and plan have more."`

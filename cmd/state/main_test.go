@@ -157,6 +157,18 @@ func (r *process) ends(code int, texts ...string) string {
 	return r.output.String()
 }
 
+func (r *process) awaitOutput(text string) {
+	r.t.Helper()
+	isPrinted := false
+	defer func() {
+		if !isPrinted {
+			r.t.Logf("%q printed:\n%s", r.Args, &r.output)
+		}
+	}()
+	testbed.Eventually(r.t, "it prints "+text, func() bool { return strings.Contains(r.output.String(), text) })
+	isPrinted = true
+}
+
 func (r *process) signal(signal syscall.Signal) *process {
 	_ = r.Process.Signal(signal)
 	return r

@@ -37,6 +37,15 @@ func (p *project) serve(flags ...string) (*process, func(path string) string) {
 	}
 }
 
+func (p *project) writeCertificate(certFile, keyFile string) {
+	donor := httptest.NewTLSServer(nil)
+	donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	testbed.Must(p.t, err)
+	p.write(keyFile, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	p.write(certFile, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
+}
+
 func TestServeFollowsTheManifestAndNeverApplies(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "resources: {flag: {type: file, path: flag, content: ''}}")
@@ -71,12 +80,7 @@ func TestServeFollowsTheManifestAndNeverApplies(t *testing.T) {
 func TestServeOverTLSWithAGivenToken(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "resources: {}")
-	donor := httptest.NewTLSServer(nil)
-	donor.Close()
-	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	testbed.Must(t, err)
-	p.write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
-	p.write("cert", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
+	p.writeCertificate("cert", "key")
 	p.write("token", "\n")
 	p.run(1, "serve --listen 127.0.0.1:0 --token-file token", "empty")
 	p.run(1, "serve --tls-cert cert", "--tls-key")

@@ -51,6 +51,7 @@ func manifestSchema() *schema {
 		"facts":      {AnyOf: []*schema{objectSchema(&factsKeys{}, nil), {Type: []string{"boolean"}}}},
 		"advisories": {AnyOf: []*schema{objectSchema(&Advisories{}, nil), {Type: []string{"boolean"}}}},
 		"journal":    {Type: []string{"boolean", "string"}},
+		"store":      {Type: []string{"string"}},
 		"heartbeat":  {Type: []string{"string"}},
 		"notify":     {Type: []string{"array", "object", "null"}, Items: objectSchema(&receiverKeys{}, nil)},
 		"resources":  resourcesByName(),

@@ -11,6 +11,7 @@ type topKeys struct {
 	Name        string        `json:"name" doc:"The project's name. A store remembers it and refuses another."`
 	Description string        `json:"description" doc:"Free text."`
 	Version     string        `json:"version" doc:"Free text."`
+	Store       yamldoc.Value `json:"store" doc:"The store's file, from the manifest's folder or from ~/; by default .state/state.db. --db and STATE_DB override it."`
 	Params      yamldoc.Value `json:"params" doc:"Values for {{params.NAME}}."`
 	ParamsFrom  []word        `json:"params_from" doc:"YAML files of params, such as a role's defaults. Their values may be Jinja."`
 	Includes    []word        `json:"includes" doc:"Files to merge in, relative to this one."`
@@ -71,6 +72,7 @@ func (r *reader) readTop(path string, root yamldoc.Value) *topLevel {
 		}
 	}
 	r.Name = keys.Name
+	r.checkStore(path, keys.Store)
 	r.addParams("", m.params.Entries)
 	r.topParams = m.params.Entries
 	r.readParamFiles(m.paramFiles)
@@ -96,6 +98,9 @@ func (m *merger) merge(root yamldoc.Value, chain []string) topKeys {
 		}
 		if slices.Contains(wholeKeys, e.Key) {
 			m.mergeEntry(&m.wholes, "key", e)
+		}
+		if e.Key == storeKey && isIncluded {
+			m.Errorf(e.At, "store belongs in the manifest itself, not in an include")
 		}
 		if e.Key == "resources" && e.IsBlank() && isIncluded {
 			m.Errorf(e.At, "resources has no value: %s", cutShortAdvice)

@@ -15,7 +15,6 @@ import (
 	"github.com/state/state/internal/manifest"
 	"github.com/state/state/internal/manifest/load"
 	"github.com/state/state/internal/refusal"
-	"github.com/state/state/queries/policy"
 )
 
 // InitOptions say what to write, and where.
@@ -59,9 +58,10 @@ func (s *Service) Load(ctx context.Context, options LoadOptions) (load.Result, e
 	}
 	s.opening.Lock()
 	defer s.opening.Unlock()
-	loadOptions := load.Options{DryRun: options.DryRun, Rename: options.Rename, Strict: options.Strict}
-	loadOptions.NamedStore = s.config.DB != ""
-	loadOptions.ValidateQuery = policy.Validate
+	loadOptions := s.loadOptions()
+	loadOptions.DryRun = options.DryRun
+	loadOptions.Rename = options.Rename
+	loadOptions.Strict = options.Strict
 	if options.DryRun && s.storeIsMissing() {
 		return s.loadIntoScratch(ctx, loadOptions)
 	}

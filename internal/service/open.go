@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
@@ -64,7 +61,17 @@ func (s *Service) open(ctx context.Context, options openOptions) error {
 
 // implicitLoad is a load that wasn't asked for. It never switches a store that was named to another manifest.
 func (s *Service) implicitLoad() load.Options {
-	return load.Options{NamedStore: s.config.DB != "", Implicit: true, ValidateQuery: policy.Validate}
+	options := s.loadOptions()
+	options.Implicit = true
+	return options
+}
+
+func (s *Service) loadOptions() load.Options {
+	return load.Options{
+		NamedStore:    s.config.DB != "" || s.storeIsShared,
+		SharedStore:   s.storeIsShared,
+		ValidateQuery: policy.Validate,
+	}
 }
 
 func (s *Service) openWithoutManifest(ctx context.Context, options openOptions) error {
@@ -96,6 +103,7 @@ func (s *Service) connect(ctx context.Context, options db.Options) error {
 		return nil
 	}
 	options.Actor = s.config.Actor
+	options.ForFolderOwner = s.storeIsShared
 	store, err := db.Open(ctx, s.storePath, options)
 	if err != nil {
 		return err
@@ -124,19 +132,4 @@ func (s *Service) connectAndLoad(ctx context.Context, options load.Options, dura
 	return load.Load(ctx, s.store, s.manifestPath, options)
 }
 
-func (s *Service) storeIsMissing() bool {
-	_, err := os.Stat(s.storePath)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-// makeStoreFolder makes .state, which git is to ignore. The folder of a store that was named isn't ours to mark.
-func (s *Service) makeStoreFolder() error {
-	if s.config.DB != "" {
-		return nil
-	}
-	dir := filepath.Dir(s.storePath)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o644)
-}
+func (s *Service) storeIsMissing() bool { return isMissing(s.storePath) }

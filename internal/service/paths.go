@@ -33,16 +33,6 @@ func inRealFolder(path string) (string, error) {
 	return path, nil
 }
 
-func findStore(named, manifestPath string) (string, error) {
-	switch {
-	case named != "":
-		return named, nil
-	case manifestPath != "":
-		return filepath.Join(filepath.Dir(manifestPath), ".state", "state.db"), nil
-	}
-	return UserFile("state.db")
-}
-
 // UserFile is the path of a file that belongs to the user, and to no project.
 func UserFile(name string) (string, error) {
 	if dir := os.Getenv("XDG_STATE_HOME"); dir != "" {

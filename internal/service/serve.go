@@ -112,5 +112,8 @@ func (s *Service) reload(ctx context.Context, log *slog.Logger) {
 	if before != nil || !result.Unchanged {
 		log.Info("loaded the manifest",
 			"added", result.Added, "edited", result.Edited, "ghosted", result.Ghosted, "warnings", result.Warnings)
+		if store, err := findStore(s.config, s.manifestPath); err != nil || !isSameFile(store, s.storePath) {
+			log.Warn("the manifest now names another store: move this one there, and restart", "store", s.storePath)
+		}
 	}
 }

@@ -24,9 +24,12 @@ import (
 // Config is what a front door knows before it asks anything.
 type Config struct {
 	Manifest string // as it was named; by default state.yaml here or in the nearest folder above
-	DB       string // as it was named; by default beside the manifest, or in the user's own folder
+	DB       string // as it was named; by default the manifest's, or one in the user's own folder
 	Actor    string
 	Secrets  secret.Values
+
+	// ReadsServer says that a server stands in for the store, so the one that the manifest names is left alone.
+	ReadsServer bool
 
 	// Warn, if set, is given the warnings that are no part of a result, as those of a load along the way.
 	Warn func(warnings ...string)
@@ -43,6 +46,8 @@ type Service struct {
 	sites        *runner.Sites // set where queries read several stores
 	notifier     *notify.Loop  // set for a server
 
+	storeIsShared bool // see isSharedStore
+
 	opening sync.Mutex // guards the next two
 	store   *db.Store
 	// asStored keeps use cases from loading the manifest, which is then a daemon's or the caller's to do.
@@ -57,11 +62,14 @@ func New(config Config) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	storePath, err := findStore(config.DB, manifestPath)
+	storePath, err := findStore(config, manifestPath)
 	if err != nil {
 		return nil, err
 	}
-	return newService(config, manifestPath, storePath), nil
+	s := newService(config, manifestPath, storePath)
+	s.storeIsShared = isSharedStore(config, manifestPath, storePath)
+	s.warnOfUnusedStore()
+	return s, nil
 }
 
 // Over returns a service on a store that is open already. It works from what the store holds, and looks for no

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 )
 
 // BusyTimeout is the pragma that every connection has.
@@ -24,6 +26,9 @@ func Locate(path string, create bool) (string, error) {
 	switch {
 	case err == nil && !info.Mode().IsRegular():
 		return "", fmt.Errorf("%s is not a store: it isn't a file", path)
+	case errors.Is(err, fs.ErrPermission), err == nil && errors.Is(unix.Access(path, unix.R_OK), fs.ErrPermission):
+		return "", fmt.Errorf("this user may not read the store %s (%w): run this as its owner, or give --server",
+			path, fs.ErrPermission)
 	case errors.Is(err, fs.ErrNotExist) && !create:
 		return "", fmt.Errorf("%w at %s yet: `state observe` or `state load` makes one", ErrMissing, path)
 	case errors.Is(err, fs.ErrNotExist):

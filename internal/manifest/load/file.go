@@ -111,6 +111,9 @@ func (s source) checkFile(
 		return err
 	case !isSame:
 		return anotherFile("the store "+store.Path(), old, file)
+	case options.SharedStore && !options.DryRun && !isGone(old.Path):
+		return fmt.Errorf("the store %s serves the checkout of %s: `state plan --scratch` plans this one against it, "+
+			"and `state load --rename` switches it to this one", store.Path(), old)
 	case options.Implicit:
 		return fmt.Errorf("the store %s was loaded from %s, not from %s: run `state load` here to switch it, "+
 			"or name another store with --db", store.Path(), old, file)

@@ -21,6 +21,9 @@ type Options struct {
 	// NamedStore says that the user named the store, so it may serve several checkouts of its manifest.
 	NamedStore bool
 
+	// SharedStore says that the manifest named it. So any checkout comes upon it, and takes it over only by Rename.
+	SharedStore bool
+
 	// Implicit says that no one asked for this load. It never switches a named store to another folder.
 	Implicit bool
 

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/state/state/internal/testbed"
+)
+
+// A release is the last one's pages and examples, with the stores and host files that its binary left.
+// testdata/released/make-examples.sh makes the archive.
+type release struct{ learner }
+
+func unpackRelease(t *testing.T) *release {
+	t.Parallel()
+	r := &release{learner{project: newProject(t, "")}}
+	testbed.Run(t, "tar", "-xpzf", "testdata/released/examples-format-10.tar.gz", "-C", r.dir)
+	return r
+}
+
+// upgradeStep marks what a test does that the release's user didn't. The changelog must give it.
+func (r *release) upgradeStep(text string) {
+	r.t.Helper()
+	if !strings.Contains(example(r.t, "../CHANGELOG.md"), text) {
+		r.t.Errorf("the changelog lacks the step: %s", text)
+	}
+}
+
+// from returns a page from a heading on.
+func (r *release) from(name, heading string) string {
+	_, rest, found := strings.Cut(r.read(name), "\n## "+heading)
+	if !found {
+		r.t.Fatalf("%s has no heading %s", name, heading)
+	}
+	return rest
+}
+
+func (r *release) enter(folder string) { r.dir = r.path(folder) }
+
+const applyOnce = "Run one apply from each existing store"
+
+func TestTheReleasedTutorialGoesOnFromItsStore(t *testing.T) {
+	r := unpackRelease(t)
+	rest := r.from("docs/tutorial.md", "5. Break it")
+	r.enter("tutorial")
+	r.upgradeStep(applyOnce)
+	r.run(0, "apply --yes", "Nothing to do")
+	r.run(0, "observe facts") // those in the store are of another machine, and age
+	r.follow(rest)
+	r.wantCommands(10)
+}
+
+func TestTheReleasedTutorialWorksFromItsStart(t *testing.T) {
+	r := unpackRelease(t)
+	tutorial := r.read("docs/tutorial.md")
+	r.shell("mkdir fresh")
+	r.enter("fresh")
+	r.follow(tutorial)
+	r.wantCommands(15)
+}
+
+func TestTheReleasedReadmeGoesOnFromItsStores(t *testing.T) {
+	r := unpackRelease(t)
+	r.follow(r.from("README.md", "Has anyone changed that config?"))
+	r.wantCommands(6)
+	r.run(0, "-C examples/quickstart plan --refresh", "Plan: 2 to create, 1 to wait for.")
+}
+
+func TestTheReleasedAnsibleExampleGoesOnFromItsStores(t *testing.T) {
+	testbed.Program(t, "ansible-playbook")
+	r := unpackRelease(t)
+	watching := r.from("docs/ansible.md", "Only watching")
+	r.enter("examples/from-ansible")
+	r.env = append(r.env, "LC_ALL=C.UTF-8")
+	r.upgradeStep(applyOnce)
+	r.run(0, "apply --yes", "Nothing to do")
+	r.wantFile("shop/web1/reloads.log", "reloaded\n")
+	r.follow(watching)
+	r.wantCommands(5)
+}
+
+// Their machines are made up, so they are only loaded and planned.
+func TestTheReleasedFleetsHaveTheSamePlan(t *testing.T) {
+	r := unpackRelease(t)
+	planOf := func(text string) string {
+		var plan struct {
+			Digest string
+			Phases []struct {
+				Steps []struct {
+					ID, Action string
+					Hash       string `json:"new_hash"`
+				}
+			}
+		}
+		testbed.Must(t, json.Unmarshal([]byte(text), &plan))
+		kept, _ := json.MarshalIndent(plan, "", "")
+		return string(kept)
+	}
+	for _, folder := range []string{"examples/shop", "examples/three-tier"} {
+		r.run(0, "-C "+folder+" load --strict", "0 added, 0 edited, 0 moved, 0 now ghosts, 0 dropped")
+		got := planOf(r.shell("state -C " + folder + " plan -o json 2>/dev/null"))
+		if want := planOf(r.read(folder + "/plan.json")); got != want {
+			t.Errorf("%s has the plan\n%s\nwant\n%s", folder, got, want)
+		}
+	}
+	r.run(0, "-C examples/shop query outdated")
+}
+
+func TestTheReleasedCrontabGoesOnFromItsStore(t *testing.T) {
+	r := unpackRelease(t)
+	crontab := r.read("examples/cron/crontab")
+	r.enter("examples/drift")
+	r.copyOfState()
+	r.shell("mkdir home")
+	r.upgradeStep("`/var/backups`")
+	mails := r.runCrontab(strings.Replace(crontab, "/var/backups", `"$HOME"`, 1))
+	if len(mails) != 4 || strings.Join(mails, "") != "" {
+		t.Errorf("the mails are %q", mails)
+	}
+}
+
+func TestTheReleasedServersGoOnFromTheirStores(t *testing.T) {
+	r := unpackRelease(t)
+	execStart := regexp.MustCompile(`ExecStart=/usr/bin/state serve (.*)`).
+		FindStringSubmatch(r.read("examples/systemd/state.service"))[1]
+	rules := r.read("examples/prometheus/alerts.yaml")
+	pod := newPod(t, r.read("examples/kubernetes/state.k8s.yaml"))
+	r.shell("cp examples/quickstart/.state/state.db " + pod.path("data"))
+
+	r.enter("examples/drift")
+	serving, get := r.serve(strings.Fields(strings.Replace(execStart, "/var/lib/state", ".state", 1))...)
+	r.await("select count(*) from units where condition = 'current'", "2")
+	metrics := get("/metrics")
+	for _, metric := range regexp.MustCompile(`state_\w+`).FindAllString(rules, -1) {
+		if !strings.Contains(metrics, "\n"+metric+"{") {
+			t.Errorf("the alert rules use %s, which is gone", metric)
+		}
+	}
+	serving.signal(syscall.SIGTERM).ends(0)
+
+	r.upgradeStep("or `--behind-proxy` if something else ends TLS")
+	serving = pod.start(append(pod.args, "--behind-proxy", "--no-observe")...) // its cluster isn't here
+	serving.awaitOutput("listening")
+	pod.run(0, "query --db data/state.db where-is -p commit=b802f384", "shop-web")
+	serving.signal(syscall.SIGTERM).ends(0)
+}
+
+// The commands of the released workflow: a plan against the server, and an apply of its digest after the merge.
+func TestTheReleasedWorkflowGoesOnFromItsStore(t *testing.T) {
+	r := unpackRelease(t)
+	workflow := r.read("examples/github-actions/workflow.yml")
+	command := func(start string) string { return regexp.MustCompile(start + `.*`).FindString(workflow) }
+	r.env = append(r.env, "RUNNER_TEMP="+r.dir, "NUMBER=1", "TITLE=port")
+	serving, _ := r.serve("-C", "examples/drift", "--no-observe")
+	server := regexp.MustCompile(`url=(\S+)`).FindStringSubmatch(serving.output.String())[1]
+	r.shell(`mkdir pull; cd pull; sed s/8080/9090/ ../examples/drift/state.yaml >state.yaml
+		` + command("state load --strict") + `
+		export STATE_SERVER=` + server + ` STATE_TOKEN="$(cat ../examples/drift/.state/state.db.token)"
+		` + command("state plan --scratch"))
+	digest := regexp.MustCompile("^### [^\n]*\n\nDigest: `([0-9a-f]+)`").FindStringSubmatch(r.read("plan.md"))
+	if digest == nil {
+		t.Fatalf("the workflow finds no digest in:\n%s", r.read("plan.md"))
+	}
+	r.write("digest", digest[1])
+	r.shell("cp pull/state.yaml examples/drift; cd examples/drift; " + command("state apply --yes"))
+	r.wantFile("examples/drift/out/app.conf", "port = 9090\n")
+}
