@@ -58,6 +58,7 @@ type project struct {
 	dir    string
 	env    []string
 	prefix []string // runs state, as under another user
+	within []string // runs every command, as in a namespace
 }
 
 func newProject(t *testing.T, manifest string) *project {
@@ -125,6 +126,7 @@ type process struct {
 
 func (p *project) command(words ...string) *process {
 	p.t.Helper()
+	words = slices.Concat(p.within, words)
 	running := &process{Cmd: exec.Command(words[0], words[1:]...), t: p.t}
 	running.Dir = p.dir
 	running.Env = p.env

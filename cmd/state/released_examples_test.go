@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"os"
 	"regexp"
 	"strings"
 	"syscall"
@@ -17,7 +18,17 @@ type release struct{ learner }
 func unpackRelease(t *testing.T) *release {
 	t.Parallel()
 	r := &release{learner{project: newProject(t, "")}}
-	testbed.Run(t, "tar", "-xpzf", "testdata/released/examples-format-10.tar.gz", "-C", r.dir)
+	testbed.Run(t, "tar", "--no-same-owner", "-xpzf", "testdata/released/examples-format-10.tar.gz", "-C", r.dir)
+	// The stores remember where they were made. A move of the folder would be more than an upgrade.
+	r.within = []string{testbed.Program(t, "unshare"), "--mount"}
+	if os.Geteuid() != 0 {
+		r.within = append(r.within, "--map-root-user")
+	}
+	const script = `mount --bind "$0" /media; cd "/media${PWD#"$0"}"; exec "$@"`
+	r.within = append(r.within, "sh", "-ec", script, r.dir)
+	if r.command("true").Wait() != nil {
+		testbed.Missing(t, "a mount namespace, and the folder /media", "run the tests as root")
+	}
 	return r
 }
 
@@ -64,6 +75,8 @@ func TestTheReleasedTutorialWorksFromItsStart(t *testing.T) {
 
 func TestTheReleasedReadmeGoesOnFromItsStores(t *testing.T) {
 	r := unpackRelease(t)
+	r.upgradeStep("Give it `stale_after: 0`")
+	r.shell("sed -i 's/{from: applications.yaml}/{from: applications.yaml, stale_after: 0}/' examples/quickstart/*.yaml")
 	r.follow(r.from("README.md", "Has anyone changed that config?"))
 	r.wantCommands(6)
 	r.run(0, "-C examples/quickstart plan --refresh", "Plan: 2 to create, 1 to wait for.")

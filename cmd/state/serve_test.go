@@ -19,11 +19,8 @@ import (
 // serve starts the service, and returns a function that gets a path with its token.
 func (p *project) serve(flags ...string) (*process, func(path string) string) {
 	serving := p.start(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
-	var match []string
-	testbed.Eventually(p.t, "it listens", func() bool {
-		match = regexp.MustCompile(`url=(\S+) token_file=(\S+)`).FindStringSubmatch(serving.output.String())
-		return match != nil
-	})
+	serving.awaitOutput("token_file=")
+	match := regexp.MustCompile(`url=(\S+) token_file=(\S+)`).FindStringSubmatch(serving.output.String())
 	token := p.shell("cat " + match[2])
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
 	return serving, func(path string) string {

@@ -4,14 +4,13 @@
 # host files that its binary leaves. It is an archive since git would lose the modes. It needs root and Ansible.
 set -eu
 if [ -z "${ISOLATED-}" ]; then # so that the facts have no host name or address of this machine
-	ISOLATED=1 exec unshare --uts --net "$0" "$@"
+	ISOLATED=1 exec unshare --uts --net --mount "$0" "$@"
 fi
 hostname example
 here=$(cd "$(dirname "$0")" && pwd)
 binary=$(realpath "$2")
-work=/tmp/released # a store remembers its manifest's path
-mkdir "$work"
-trap 'rm -r "$work"' EXIT
+work=/media # a store remembers its paths, so the tests mount the files here too
+mount -t tmpfs -o mode=755 tmpfs "$work"
 git -C "$here/../../../.." archive "$1" README.md docs/tutorial.md docs/ansible.md examples | tar -x -C "$work"
 cd "$work"
 rm -r examples/week
