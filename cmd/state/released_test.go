@@ -104,3 +104,21 @@ func TestAnUpgradeKeepsAUsersOwnViews(t *testing.T) {
 	}
 	p.want("select count(*) from mine", claims)
 }
+
+func TestAReleasedJournalKeepsATaskFromRunningAgain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `
+name: released
+resources:
+  edge:
+    type: composite
+    resources:
+      site: {type: file, path: site.conf, source: source.txt, mode: "0644"}
+      run: {type: task, command: echo restarted, triggers: [site]}`)
+	p.shell("mkdir -p .local/state/state")
+	testbed.Run(t, "cp", "-R", "testdata/released/format-19/journal", p.path(".local/state/state"))
+	testbed.Run(t, "cp", "testdata/released/format-19/source.txt", p.dir)
+	p.run(0, "observe")
+	p.want("select origin from units where id = 'edge/run@localhost'", "applied")
+	p.want("select standing from ownership where id = 'edge/site@localhost'", "made")
+}
