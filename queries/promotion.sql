@@ -3,6 +3,7 @@
 -- they are paired by the label app.kubernetes.io/name or app, or else by name.
 -- A change is an image, or the revision of a deploy that brought no new image. arrived_at is NULL until the next
 -- stage deploys it, and minutes also if that had it first. A version is an app's images, or else its live revision.
+-- An image arrives by the last part of its name and its tag, so each stage may have its own registry.
 -- A pair is listed if cluster, project and selector choose either of its apps.
 -- param label (text, default env): The label that tells the stages apart.
 -- param order (text, default dev,test,qa,stag,pre,prod): How the stages' values begin, in order. Others follow by name.
@@ -28,14 +29,15 @@
 ), staged AS MATERIALIZED (
   SELECT *, dense_rank() OVER (PARTITION BY app ORDER BY rank, stage) AS place FROM named
 ), debut AS MATERIALIZED (
-  SELECT d.application, i.value AS image, min(d.deployed_at) AS at
+  SELECT d.application, i.value AS image, min(d.deployed_at) AS at,
+         substr(i.value, length(rtrim(i.value, replace(i.value, '/', ''))) + 1) AS short_image
   FROM staged CROSS JOIN deploy d ON d.application = staged.key CROSS JOIN json_each(d.images) i
   GROUP BY 1, 2
 ), change AS MATERIALIZED (
   -- With one type for the column, SQLite makes an index on it.
-  SELECT CAST(application AS INTEGER) AS application, image AS change, at FROM debut
+  SELECT CAST(application AS INTEGER) AS application, image AS change, short_image, at FROM debut
   UNION ALL
-  SELECT CAST(application AS INTEGER), revision, at
+  SELECT CAST(application AS INTEGER), revision, NULL, at
   FROM (
     SELECT d.application, d.revision, min(d.deployed_at) AS at
     FROM staged CROSS JOIN deploy d ON d.application = staged.key
@@ -46,7 +48,7 @@
   SELECT one.app, one.stage AS from_stage, next.stage AS to_stage, one.place,
          one.cluster AS from_cluster, next.cluster AS to_cluster, one.version AS from_version, next.version AS to_version,
          c.change, c.at AS left_at, coalesce(
-           (SELECT at FROM debut WHERE application = next.key AND image = c.change),
+           (SELECT min(at) FROM debut WHERE application = next.key AND short_image = c.short_image),
            (SELECT min(deployed_at) FROM deploy WHERE application = next.key AND revision = c.change),
            (SELECT min(deployed_at) FROM shipment WHERE application = next.key AND revision = c.change)) AS arrived_at
   FROM staged one

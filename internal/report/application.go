@@ -8,12 +8,8 @@ import (
 	"github.com/state/state/internal/refusal"
 )
 
-var (
-	//go:embed sql/application.sql
-	applicationSQL string
-	//go:embed sql/application_events.sql
-	applicationEventsSQL string
-)
+//go:embed sql/application.sql
+var applicationSQL string
 
 // An Application is the details of one that a ListedApplication leaves out.
 type Application struct {
@@ -41,18 +37,6 @@ type ApplicationHistory struct {
 	Spans  []FieldSpan // newest first
 	Gaps   []Stretch   // in which it or its cluster was out of sight
 }
-
-// An Event is a deploy, a failed sync, or a gap in CD's history.
-type Event struct {
-	Word      string // deployed, sync Failed, sync Error or missed
-	Since, At string // the same, but for a gap
-	Revision  string
-	Who       string
-	Detail    string
-}
-
-// IsGap is true of deploys that had left CD's history before we looked.
-func (e Event) IsGap() bool { return e.Word == "missed" }
 
 // A Field is one of an application's whose history is kept.
 type Field string
@@ -88,10 +72,12 @@ func ReadApplicationHistory(tx *db.Tx, key int64, since string) (*ApplicationHis
 	if !found {
 		return nil, refusal.NotFound.Errorf("there is no such application")
 	}
-	events := db.All[Event](tx.Query(applicationEventsSQL, key))
+	events := readEvents(tx, key)
 	earliest := db.One[string](tx.Query(`SELECT min(first_seen) FROM application_span WHERE application = ?`, key))
-	if len(events) > 0 && events[len(events)-1].Since != "" {
-		earliest = min(earliest, events[len(events)-1].Since)
+	for _, event := range events {
+		if event.IsAction() || event.IsGap() {
+			earliest = min(earliest, event.Since)
+		}
 	}
 	window, err := windowOf(since, earliest, tx.Now)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"testing"
 	"time"
 
@@ -35,7 +36,7 @@ func TestApplicationsAreListedWorstFirst(t *testing.T) {
 	p.See("prod", fine, late, sick, testbed.NewApp("old"))
 	p.See("prod", fine, late, sick)
 	wanted := map[report.ApplicationFilter]string{
-		{}: "[sick late old fine]",
+		{}: "[sick late fine]",
 		{Cluster: " PROD ", Project: "Default", Labels: "TEAM=shop", Show: "right"}: "[fine]",
 		{Labels: "team!=shop"}:        "[]",
 		{Show: "unhealthy"}:           "[sick]",
@@ -74,6 +75,7 @@ func TestAnApplicationsHistoryShowsWhatWasNotSeen(t *testing.T) {
 		history, err := report.ReadApplicationHistory(tx, key, "")
 		testbed.Must(t, err)
 		wantPrinted(t, "revisions", []string{history.Target, history.Applied}, "[main 12]")
+		history.Events = slices.DeleteFunc(history.Events, func(e report.Event) bool { return e.Kind == "health" })
 		events := pluck(history.Events, func(e report.Event) string { return e.Word + " " + e.Revision + " " + e.Who })
 		wantPrinted(t, "latest events", events[:2], "[sync Failed 13 automated deployed 12 automated]")
 		wantPrinted(t, "first events", events[len(events)-2:], "[missed   deployed 0 ann]")

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	_ "embed" // for the SQL
 	"encoding/json"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/ledger"
@@ -21,6 +23,7 @@ var applicationListSQL string
 type ListedApplication struct {
 	Key                      int64
 	Cluster, Namespace, Name string
+	ShortCluster             string // the end of an ARN, if no other cluster's ends so
 	Project                  string
 	Sync, Health             string
 	Head, Compared, Live     string // revisions
@@ -49,10 +52,12 @@ type applicationRow struct {
 func (b *Board) readApplications(tx *db.Tx) {
 	b.applicationByName = map[string]*ListedApplication{}
 	b.ApplicationTally = Tally{}
-	b.clusterNames = db.All[string](tx.Query(`SELECT name FROM cluster`))
+	b.clusterNames = db.All[string](tx.Query(`SELECT name FROM cluster ORDER BY name`))
+	shortNames := shortClusterNames(b.clusterNames)
 	for row := range db.Rows[applicationRow](tx.Query(applicationListSQL)) {
 		a := &row.ListedApplication
 		a.foldedSubject = fold(a.Subject())
+		a.ShortCluster = shortNames[a.Cluster]
 		a.isLongGone = row.LongGone
 		_ = json.Unmarshal([]byte(fold(row.Labels)), &a.foldedLabels) // it may have none
 		b.judge(a, row)
@@ -64,7 +69,32 @@ func (b *Board) readApplications(tx *db.Tx) {
 			b.ApplicationTally[a.Severity]++
 		}
 	}
-	slices.SortStableFunc(b.applications, func(a, b *ListedApplication) int { return a.Severity.compare(b.Severity) })
+	slices.SortStableFunc(b.applications, func(a, b *ListedApplication) int {
+		return cmp.Or(b.urgency()-a.urgency(), a.Severity.compare(b.Severity))
+	})
+}
+
+func shortClusterNames(names []string) map[string]string {
+	uses := map[string]int{}
+	for _, name := range names {
+		uses[path.Base(name)]++
+	}
+	short := map[string]string{}
+	for _, name := range names {
+		short[name] = name
+		if strings.HasPrefix(name, "arn:") && uses[path.Base(name)] == 1 {
+			short[name] = path.Base(name)
+		}
+	}
+	return short
+}
+
+// urgency is highest for a sync that is retrying, and next for one that is running, as far as can be seen now.
+func (a *ListedApplication) urgency() int {
+	if a.Severity.IsOld() {
+		return 0
+	}
+	return 1 + slices.Index([]string{"syncing", "retrying"}, a.Activity)
 }
 
 func (b *Board) judge(a *ListedApplication, row applicationRow) {
@@ -104,6 +134,9 @@ func (b *Board) ApplicationByKey(key int64) *ListedApplication {
 	return nil
 }
 
+// ClusterNames are those of the store, in order.
+func (b *Board) ClusterNames() []string { return b.clusterNames }
+
 // IsClusterUnseen reports whether any of what is stored of a cluster is old.
 func (b *Board) IsClusterUnseen(name string) bool { return len(b.ProblemsOf(OfCluster, name)) > 0 }
 
@@ -112,10 +145,10 @@ type ApplicationFilter struct {
 	NameHolds        string // of cluster/namespace/name
 	Cluster, Project string
 	Labels           string // a selector
-	Show             string // a severity, behind or unhealthy; by default all but those that went over a week ago
+	Show             string // a severity, behind, unhealthy or long gone, which is over a week; by default all not gone
 }
 
-// ListApplications has the worst first, and then goes by name.
+// ListApplications has syncs that are under way first, then the worst, and then goes by name.
 func (b *Board) ListApplications(filter ApplicationFilter, r Range) (Page[*ListedApplication], error) {
 	labels, err := selector.Parse(fold(filter.Labels))
 	if err != nil {
@@ -146,7 +179,11 @@ func (b *Board) ListApplications(filter ApplicationFilter, r Range) (Page[*Liste
 func (a *ListedApplication) isShownBy(show string) bool {
 	switch show {
 	case "":
-		return !a.isLongGone
+		return a.Severity != Gone
+	case "gone":
+		return a.Severity == Gone && !a.isLongGone
+	case "long gone":
+		return a.isLongGone
 	case "behind":
 		return a.Severity != Gone && a.BehindSince != ""
 	case "unhealthy":

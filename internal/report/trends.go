@@ -22,14 +22,19 @@ const (
 
 // Trends are figures by week and by day, in UTC. The last period is the one that is running.
 type Trends struct {
-	Deploys, FailedSyncs, LeadHours Series
-	MissedDeploys                   int // in those weeks, and in none of the figures
+	Deploys, FailedSyncs, LeadSeconds Series
+	MissedDeploys                     int // in those weeks, and in none of the figures
 
 	FailingUnits, UnseenUnits, UnhealthyApps Series
 }
 
 // A Series is one figure over time.
 type Series []Point
+
+// HasValues is false where nothing is known of any period.
+func (s Series) HasValues() bool {
+	return slices.ContainsFunc(s, func(p Point) bool { return p.Value != nil })
+}
 
 // A Point is one period. Its value is nil where nothing is known of that.
 type Point struct {
@@ -56,9 +61,10 @@ func (t *Trends) readWeeks(tx *db.Tx, clusters stretches, first time.Time) {
 		failed  = `
 			SELECT count(*) FROM sync WHERE started_at >= ? AND started_at < ?
 			  AND phase IN ('Failed', 'Error') AND NOT dry_run AND NOT partial AND NOT cancelled`
-		leadHours = `
-			SELECT max(0, unixepoch(s.deployed_at) - unixepoch(c.committed_at)) / 3600.0
-			FROM shipment s CROSS JOIN git_commit c USING (revision) WHERE s.deployed_at >= ? AND s.deployed_at < ?`
+		leadTimes = `
+			SELECT max(0, unixepoch(s.deployed_at) - unixepoch(c.committed_at))
+			FROM shipment s CROSS JOIN git_commit c USING (revision)
+			WHERE s.is_own AND s.deployed_at >= ? AND s.deployed_at < ?`
 	)
 	syncGaps := gapsOfClusters(clusters)
 	deployGaps := readDeployGaps(tx, clusters, formatTime(first))
@@ -75,10 +81,10 @@ func (t *Trends) readWeeks(tx *db.Tx, clusters stretches, first time.Time) {
 		t.Deploys.addCount(start, count, lacksDeploys)
 		t.FailedSyncs.addCount(start, db.One[float64](tx.Query(failed, w.From, w.To)), syncGaps.overlap(w))
 		lead := Point{Start: start, HasGap: lacksDeploys}
-		if hours := db.All[float64](tx.Query(leadHours, w.From, w.To)); len(hours) > 0 && !lacksDeploys {
-			lead.Value = new(median(hours))
+		if seconds := db.All[float64](tx.Query(leadTimes, w.From, w.To)); len(seconds) > 0 && !lacksDeploys {
+			lead.Value = new(median(seconds))
 		}
-		t.LeadHours = append(t.LeadHours, lead)
+		t.LeadSeconds = append(t.LeadSeconds, lead)
 	}
 	const missed = `SELECT sum(missed) FROM deploy_gap WHERE not_after >= ?`
 	t.MissedDeploys = db.One[int](tx.Query(missed, formatTime(first)))

@@ -93,6 +93,7 @@ var problemTones = map[problemkind.Kind]Tone{
 // otherTones are for the states of machines, observers and applications. The capitals are CD's own.
 var otherTones = map[string]Tone{
 	"deployed":     toneGood,
+	"rollback":     toneAmiss,
 	"Healthy":      toneGood,
 	"Synced":       toneGood,
 	"Succeeded":    toneGood,
@@ -106,6 +107,7 @@ var otherTones = map[string]Tone{
 	"Missing":      toneAmiss,
 	"Progressing":  toneMoving,
 	"Running":      toneMoving,
+	"sync Running": toneMoving,
 	"missed":       toneUnknown,
 	"not observed": toneUnknown,
 	"gone":         toneGone,

@@ -3,22 +3,20 @@ package server
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/state/state/internal/ledger/checkout"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/service"
 )
 
 const (
-	stageLabel   = "env"
-	appsPerChart = 30
+	stageLabel      = "env"
+	digitsPerColumn = 3 // that fit side by side on a phone
 
 	// In pixels.
-	chartFloor, tallestBar, matrixRow = 110.0, 90.0, 26
+	chartFloor, tallestBar, digitWidth = 110.0, 90.0, 7.5
 )
 
 type trends struct {
@@ -58,19 +56,22 @@ func (s *server) trendsPage(v *visit) (*page, error) {
 	}
 	body := trendsBody{
 		Weekly: []chart{
-			newChart("Deploys", "good", t.Deploys),
-			newChart("Failed syncs", "bad", t.FailedSyncs),
-			newChart("Lead time: median hours from commit to deploy", "plain", t.LeadHours),
-		},
-		Daily: []chart{
-			newChart("Units whose check failed", "bad", t.FailingUnits),
-			newChart("Units that couldn't be checked", "unknown", t.UnseenUnits),
-			newChart("Applications that weren't Healthy", "warn", t.UnhealthyApps),
+			newChart("Deploys", "good", t.Deploys, formatCount),
+			newChart("Failed syncs", "bad", t.FailedSyncs, formatCount),
+			newChart("Lead time: median from commit to deploy", "plain", t.LeadSeconds, formatSeconds),
 		},
 		Missed: t.MissedDeploys,
 		Label:  label,
 		Matrix: v.newMatrix(t.environments),
 	}
+	// A store of only clusters would have a screen of empty boxes first.
+	if len(v.board.UnitTally) > 0 || t.FailingUnits.HasValues() || t.UnseenUnits.HasValues() {
+		body.Daily = []chart{
+			newChart("Units whose check failed", "bad", t.FailingUnits, formatCount),
+			newChart("Units that couldn't be checked", "unknown", t.UnseenUnits, formatCount),
+		}
+	}
+	body.Daily = append(body.Daily, newChart("Applications that weren't Healthy", "warn", t.UnhealthyApps, formatCount))
 	return &page{Title: "Trends", Template: "trends", Section: "/trends", Body: body}, nil
 }
 
@@ -78,6 +79,7 @@ func (s *server) trendsPage(v *visit) (*page, error) {
 type chart struct {
 	Title, Class string
 	Columns      []column
+	IsCrowded    bool // so its numbers run upwards
 }
 
 // A column's X and Width are in per cent, and the rest in pixels.
@@ -87,110 +89,77 @@ type column struct {
 	HasGap                        bool
 }
 
-func newChart(title, class string, series report.Series) chart {
+// A figureFormat gives a value as it stands above its bar, and in words.
+type figureFormat func(value float64) (short, long string)
+
+func newChart(title, class string, series report.Series, format figureFormat) chart {
 	c := chart{Title: title, Class: class}
 	var highest float64
-	for _, point := range series {
-		highest = max(highest, *cmp.Or(point.Value, new(0.0)))
-	}
+	var longest int
 	step := 100 / float64(len(series))
 	for i, point := range series {
+		bar := newColumn(point, format)
 		x := step * float64(i)
-		bar := column{X: x + step*0.12, Middle: x + step/2, Width: step * 0.76, Top: chartFloor, Number: "–"}
-		if point.Value != nil {
-			bar.Height = tallestBar * *point.Value / cmp.Or(highest, 1)
-			bar.Top -= bar.Height
-			bar.Number = shortNumber(*point.Value)
-		}
-		bar.HasGap = point.HasGap
-		figure := bar.Number
-		switch {
-		case point.HasGap && point.Value == nil:
-			figure = "unwatched"
-		case point.HasGap:
-			figure = "at least " + bar.Number + ", partly unwatched"
-			bar.Number += "+"
-		}
-		bar.Title = point.Start.Format("Jan 2") + ": " + figure
+		bar.X, bar.Middle, bar.Width = x+step*0.12, x+step/2, step*0.76
 		if i%3 == 1 && i < len(series)-1 { // at the edge it would be cut
 			bar.Date = point.Start.Format("Jan 2")
 		}
+		highest = max(highest, *cmp.Or(point.Value, new(0.0)))
+		longest = max(longest, utf8.RuneCountInString(bar.Number))
 		c.Columns = append(c.Columns, bar)
+	}
+	tallest := tallestBar
+	if c.IsCrowded = longest > digitsPerColumn; c.IsCrowded {
+		tallest = chartFloor - digitWidth*float64(longest+1)
+	}
+	for i, point := range series {
+		bar := &c.Columns[i]
+		bar.Height = tallest * *cmp.Or(point.Value, new(0.0)) / cmp.Or(highest, 1)
+		bar.Top = chartFloor - bar.Height
 	}
 	return c
 }
 
-// shortNumber fits above a bar on a phone.
-func shortNumber(value float64) string {
+// newColumn has its texts, and no place yet.
+func newColumn(point report.Point, format figureFormat) column {
+	number, figure := "–", "none"
+	if point.Value != nil {
+		number, figure = format(*point.Value)
+	}
 	switch {
-	case value >= 1000:
-		return fmt.Sprintf("%.0fk", value/1000)
-	case value < 10:
-		return strings.TrimSuffix(strconv.FormatFloat(value, 'f', 1, 64), ".0")
+	case point.HasGap && point.Value == nil:
+		figure = "unwatched"
+	case point.HasGap:
+		number, figure = number+"+", "at least "+figure+", partly unwatched"
 	}
-	return strconv.FormatFloat(value, 'f', 0, 64)
+	return column{Number: number, Title: point.Start.Format("Jan 2") + ": " + figure, HasGap: point.HasGap}
 }
 
-// A matrix is applications by environments.
-type matrix struct {
-	Height int
-	Cells  []matrixCell
-	Pager  pageLinks
+func formatCount(value float64) (short, long string) {
+	digits := strconv.Itoa(int(value))
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits, digits
 }
 
-// A matrixCell's X and Width are in per cent.
-type matrixCell struct {
-	X, Width           float64
-	Y                  int
-	Text, Title, Class string
-}
-
-func (v *visit) newMatrix(all service.Environments) matrix {
-	pager := newPager(v.form, "from", appsPerChart)
-	apps := pagedOf(pager, report.PageOf(all.Apps, pager.Range))
-	m := matrix{Height: matrixRow * (len(apps.Rows) + 1), Pager: apps.Pager}
-	width := 100 / float64(len(all.Stages)+1)
-	place := func(cell matrixCell, row, column int) {
-		cell.X, cell.Y, cell.Width = width*float64(column), matrixRow*row, width-0.5
-		m.Cells = append(m.Cells, cell)
+// formatSeconds takes the largest unit of which there are two, and keeps a tenth of it below ten.
+func formatSeconds(seconds float64) (short, long string) {
+	value, unit := seconds, "second"
+	switch {
+	case seconds >= 2*86400:
+		value, unit = seconds/86400, "day"
+	case seconds >= 2*3600:
+		value, unit = seconds/3600, "hour"
+	case seconds >= 2*60:
+		value, unit = seconds/60, "minute"
 	}
-	for i, stage := range all.Stages {
-		place(matrixCell{Text: stage, Title: stage}, 0, i+1)
+	number := strconv.FormatFloat(value, 'f', 0, 64)
+	if value < 10 {
+		number = strings.TrimSuffix(strconv.FormatFloat(value, 'f', 1, 64), ".0")
 	}
-	for row, app := range apps.Rows {
-		place(matrixCell{Text: app.Name, Title: app.Name}, row+1, 0)
-		var before []string
-		for i, stage := range all.Stages {
-			if placements := app.ByStage[stage]; len(placements) > 0 {
-				var cell matrixCell
-				cell, before = v.versionCell(placements, before)
-				place(cell, row+1, i+1)
-			}
-		}
+	if number != "1" {
+		unit += "s"
 	}
-	return m
-}
-
-// versionCell marks one that differs from the environment before it, and returns its own versions.
-func (v *visit) versionCell(placements []service.Placement, before []string) (cell matrixCell, versions []string) {
-	isOld := false
-	for _, p := range placements {
-		versions = append(versions, p.Version)
-		cell.Title += p.Cluster + ": " + p.Version + "\n"
-		isOld = isOld || v.board.IsClusterUnseen(p.Cluster)
-	}
-	slices.Sort(versions)
-	versions = slices.Compact(versions)
-	var tags []string
-	for image := range strings.SplitSeq(strings.Join(versions, ", "), ", ") {
-		tags = append(tags, cmp.Or(checkout.Short(image[strings.LastIndexByte(image, ':')+1:]), "nothing"))
-	}
-	cell.Text, cell.Class = strings.Join(tags, ", "), "plain"
-	if before != nil && !slices.Equal(before, versions) {
-		cell.Text, cell.Class = "≠ "+cell.Text, "warn"
-	}
-	if isOld {
-		cell.Text, cell.Class = "? "+cell.Text, "unknown"
-	}
-	return cell, versions
+	return number + unit[:1], number + " " + unit
 }

@@ -41,7 +41,7 @@ func TestNoListIsCutSilently(t *testing.T) {
 		s.See("prod", app)
 	}
 	s.wantPage(200, s.link("/unit?id=flips@localhost", "Next"), "21 to 24 of 24")
-	s.wantPage(200, s.link("/application?key=1", "Next"), "101 to 120 of 120")
+	s.wantPage(200, s.link("/application?key=1", "Next"), "101 to 121 of 121")
 	s.wantPage(200, s.link("/", "And 2 more"), "6 to 7 of 7")
 	many := "/sql?sql=" +
 		url.QueryEscape("with n(i) as (select 1 union all select i+1 from n limit 600) select '='||i x from n")
