@@ -48,6 +48,11 @@ tasks:
     deps: [build]
     cmd: go test ./bench -run '^$' -bench {{.CLI_ARGS | default "."}} -benchtime 1x -timeout 1h
 
+  picture:
+    desc: Make docs/overview.png from the example week, with Chromium
+    deps: [build]
+    cmd: sh examples/week/picture.sh ./state docs/overview.png
+
   dist:
     desc: Build static binaries, a .deb for each Linux one, and checksums, into dist/
     cmd: sh packaging/dist.sh {{.CLI_ARGS}}

@@ -14,7 +14,28 @@ import (
 	"github.com/state/state/db/reader"
 	"github.com/state/state/internal/refusal/suggest"
 	"github.com/state/state/internal/selector"
+	"github.com/state/state/queries/internal/sqltext"
 )
+
+// Inputs are the parameters to ask a user for: the declared ones, or else those that the SQL names.
+func (q Query) Inputs() []Parameter {
+	if len(q.Parameters) > 0 {
+		return q.Parameters
+	}
+	var inputs []Parameter
+	for _, token := range sqltext.Split(q.SQL) {
+		name, isParameter := token.Parameter()
+		input := Parameter{Name: name, Type: "text", Required: true}
+		if slices.Contains(nameTypes, NameType(name)) {
+			input.Of = NameType(name)
+		}
+		isNew := !slices.ContainsFunc(inputs, func(p Parameter) bool { return p.Name == name })
+		if isParameter && name != "" && isNew {
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs
+}
 
 // Bind gives each parameter its value: the given one, read as its type, or its default.
 func (q Query) Bind(given map[string]string, now time.Time) (map[string]reader.Value, error) {

@@ -219,15 +219,15 @@ func (p *Parameter) readTextType() {
 	p.Type = "text"
 }
 
-// Choose returns the saved query that a single word names, and takes anything else for SQL.
+// Choose returns the saved query that the text names. Anything else is SQL, unless it is a single word.
 func Choose(text, dir string) (Query, error) {
 	return ChooseFrom(text, func() ([]Query, error) { return Catalogue(dir), nil })
 }
 
-// ChooseFrom is Choose among other queries, which it asks for only if the text is a name.
+// ChooseFrom is Choose among other queries, which it asks for only if the text may be a name.
 func ChooseFrom(text string, catalogue func() ([]Query, error)) (Query, error) {
 	name := strings.TrimSuffix(strings.TrimSpace(text), ";")
-	if name == "" || strings.ContainsAny(name, " \t\r\n()*'\";") {
+	if name == "" || strings.ContainsAny(name, "\n*") || strings.HasPrefix(strings.ToLower(name), "select ") {
 		return Query{SQL: text}, nil
 	}
 	all, err := catalogue()
@@ -240,6 +240,9 @@ func ChooseFrom(text string, catalogue func() ([]Query, error)) (Query, error) {
 			return q, nil
 		}
 		names = append(names, q.Name)
+	}
+	if strings.ContainsAny(name, " \t\r()'\";") {
+		return Query{SQL: text}, nil
 	}
 	hint := suggest.Hint(name, names)
 	if slices.ContainsFunc(Views(), func(v View) bool { return v.Name == name }) {

@@ -50,16 +50,22 @@ func run(ctx context.Context, dir string) error {
 	}
 	defer w.service.Close()
 	for hour := 0; hour <= hours; hour++ {
-		w.deploys(hour)
-		if err := errors.Join(w.incidents(hour), w.observe(ctx)); err != nil {
+		if err := w.live(ctx, hour); err != nil {
 			return err
 		}
-		if hour == 0 || hour == 44 {
-			if err := w.apply(ctx); err != nil {
-				return err
-			}
-		}
 		w.now = w.now.Add(time.Hour)
+	}
+	return nil
+}
+
+// live lets one hour happen, and observes it.
+func (w *week) live(ctx context.Context, hour int) error {
+	w.deploys(hour)
+	if err := errors.Join(w.incidents(hour), w.observe(ctx)); err != nil {
+		return err
+	}
+	if hour == 0 || hour == 44 {
+		return w.apply(ctx)
 	}
 	return nil
 }
@@ -126,6 +132,9 @@ func (w *week) observe(ctx context.Context) error {
 }
 
 func (w *week) apply(ctx context.Context) error {
-	_, err := w.service.Apply(ctx, service.ApplyOptions{})
+	result, err := w.service.Apply(ctx, service.ApplyOptions{})
+	if err == nil && result.Summary.Failed+result.Summary.Blocked > 0 {
+		return fmt.Errorf("an apply ended with %s", result.Summary.Counts())
+	}
 	return err
 }

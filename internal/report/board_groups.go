@@ -19,6 +19,9 @@ type RoleGroup struct {
 	Folded   []*Composite // those in which all is right
 }
 
+// IsPartlyKnown reports whether some of its machines are unseen or held, so that nothing holds for all of them.
+func (g *RoleGroup) IsPartlyKnown() bool { return g.Machines[Unseen]+g.Machines[Held] > 0 }
+
 // A Resource is one path across a group's machines.
 type Resource struct {
 	Composite, Path string

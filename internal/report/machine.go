@@ -16,6 +16,8 @@ type MachineHistory struct {
 	IsCut        bool     // there were more
 	Reachability []Change // newest first, also before the window
 
+	IsReachabilityCut bool // so what came before its oldest isn't known
+
 	Untried             []Stretch // in which nothing tried to reach it
 	CheckGaps, FactGaps []Stretch
 }
@@ -48,12 +50,13 @@ func ReadMachineHistory(tx *db.Tx, name, since string) (*MachineHistory, error) 
 			`SELECT name, CAST(value AS TEXT) AS value FROM facts WHERE machine = ? ORDER BY name`, name)),
 		Coverage: db.All[Coverage](tx.Query(
 			`SELECT kind, outcome, detail, last_seen FROM fact_coverage WHERE machine = ? ORDER BY kind`, name)),
-		Window:       window,
-		Changes:      drawn.Rows,
-		IsCut:        drawn.More,
-		Reachability: reachability.Rows,
-		Untried:      slices.Concat(checks, facts).where(Stretch.wasTried).complement().within(window),
-		CheckGaps:    checks.gaps().within(window),
-		FactGaps:     facts.gaps().within(window),
+		Window:            window,
+		Changes:           drawn.Rows,
+		IsCut:             drawn.More,
+		Reachability:      reachability.Rows,
+		IsReachabilityCut: reachability.More,
+		Untried:           slices.Concat(checks, facts).where(Stretch.wasTried).complement().within(window),
+		CheckGaps:         checks.gaps().within(window),
+		FactGaps:          facts.gaps().within(window),
 	}, nil
 }

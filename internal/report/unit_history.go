@@ -6,8 +6,10 @@ import (
 	"github.com/state/state/internal/machine/resource"
 )
 
-// maxDrawnSpans is more than a timeline has pixels for.
-const maxDrawnSpans = 2000
+const (
+	maxDrawnSpans   = 2000 // more than a timeline has pixels for
+	maxDrawnApplies = 100
+)
 
 // A UnitHistory is a unit with its neighbours, and with what happened to it, newest first.
 type UnitHistory struct {
@@ -22,6 +24,7 @@ type UnitHistory struct {
 	Window       Window
 	DrawnSpans   []VerdictSpan
 	DrawnApplies []Applied
+	IsCut        bool      // the window has more than those
 	Gaps         []Stretch // in which it was out of sight
 }
 
@@ -91,7 +94,7 @@ func ReadUnitHistory(tx *db.Tx, id ledger.UnitID, since string, ranges UnitRange
 		NeededBy:     readCountedPage[Neighbour](tx, ranges.NeededBy, unitNeededBySQL, id),
 		Spans:        readCountedPage[VerdictSpan](tx, ranges.Spans, unitVerdictSpansSQL, id),
 		Applies:      readCountedPage[Applied](tx, ranges.Applies, unitAppliesSQL, id),
-		DrawnApplies: readPage[Applied](tx, Range{Size: 100}, unitAppliesSQL, id).Rows,
+		DrawnApplies: readPage[Applied](tx, Range{Size: maxDrawnApplies}, unitAppliesSQL, id).Rows,
 	}
 	if h.Failure != "" && len(h.DrawnApplies) > 0 && h.DrawnApplies[0].Outcome == "failed" {
 		h.FailureOutput = h.DrawnApplies[0].Output
@@ -106,6 +109,8 @@ func ReadUnitHistory(tx *db.Tx, id ledger.UnitID, since string, ranges UnitRange
 		SELECT verdict, detail, first_seen, last_seen FROM check_history
 		WHERE id = ? AND last_seen >= ? ORDER BY verdict = 'pass', first_seen DESC LIMIT ?`,
 		id, h.Window.From, maxDrawnSpans))
+	lacksApplies := h.Applies.Total > maxDrawnApplies && h.DrawnApplies[maxDrawnApplies-1].StartedAt >= h.Window.From
+	h.IsCut = lacksApplies || len(h.DrawnSpans) == maxDrawnSpans
 	h.Gaps = gapsOfUnit(tx, id).within(h.Window)
 	return h, nil
 }

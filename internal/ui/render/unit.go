@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -36,6 +37,9 @@ func Evidence(unit *report.Unit) []string {
 		sentences = append(sentences, "last apply: "+*unit.LastFailure)
 	}
 	triggers := ledger.JoinIDs(unit.Triggers[:min(len(unit.Triggers), maxTriggers)], ", ")
+	if more := len(unit.Triggers) - maxTriggers; more > 0 {
+		triggers += fmt.Sprintf(" and %d more", more)
+	}
 	if unit.TriggersChanged {
 		through := cmp.Or(triggers, "it has none any more")
 		sentences = append(sentences, "one of its triggers has changed: "+through)

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -31,7 +30,7 @@ type answer struct {
 
 type shownCell struct {
 	link
-	Null bool
+	Null, IsTime bool
 }
 
 // ask counts the rows, and keeps only those of one page.
@@ -46,7 +45,7 @@ func (s *server) ask(v *visit, query queries.Query, parameters map[string]string
 	case isRefused && reason == refusal.TimedOut && isPageWhole:
 		sink.HasMore = true
 	case isRefused:
-		return answer{Error: regexp.MustCompile(`, as in -p \S+=VALUE`).ReplaceAllString(err.Error(), "")}, nil
+		return answer{Error: err.Error()}, nil
 	case err != nil:
 		return answer{}, err
 	}
@@ -101,6 +100,10 @@ func (p *pageSink) cell(column string, value reader.Value) shownCell {
 	switch {
 	case isLong:
 		cell.Text += "… (a download has all of it)"
+	case isStoredTime(cell.Text):
+		cell.IsTime = true
+	case column == "detail":
+		cell.Text = withoutFlags(cell.Text)
 	case column == "advisory" && !cell.Null:
 		cell.link = linkToExposure(cell.Text)
 	case column == "machine":

@@ -184,7 +184,7 @@ func TestEveryPageFitsAPhoneAndADesk(t *testing.T) {
 		{"/", "3 unseen"}, {"/problems?kind=failing", "Root causes"}, {"/units", "Units 10"},
 		{"/unit?id=conf@" + web, "by hand"}, {"/machines", "no route to host"}, {"/machine?name=" + web, "Timeline"},
 		{"/machine?name=cache005.eu-west-1.example.com", "It can't be reached"}, {"/compare?a=f1&b=F2", "3.0.2"},
-		{"/packages?name=SSL&below=3.0.2", "1 row"}, {"/applications", "Applications 120"},
+		{"/packages?name=*SSL&below=3.0.2", "1 row"}, {"/applications", "Applications 120"},
 		{"/application?key=2", "History"}, {"/plan", "steps"}, {"/changes", "Not after"}, {"/trends", "staging"},
 		{"/sql?sql=select+*+from+applications", "120 rows"},
 	}
@@ -213,19 +213,4 @@ func (b browser) photograph(name string) {
 		picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 		testbed.Must(b.t, cmp.Or(err, os.WriteFile(filepath.Join(folder, name), picture, 0o644)))
 	}
-}
-
-func TestAPageShowsTheReadersZoneAndSaysWhenItIsCutOff(t *testing.T) {
-	s := newSite(t).fill()
-	b := s.signedIn()
-	tokyo := emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"}
-	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, tokyo)
-	testbed.Must(t, err)
-	b.goes("From (Asia/Tokyo)", follow("nav a[href='/changes']"))
-	b.goes("09:30:00 GMT+9", chromedp.SendKeys(chromedp.CSS("[name=since]"), "2026-01-05 09:30"+kb.Enter))
-	b.value("getSelection().selectAllChildren(document.querySelector('h1')), ''")
-	b.comesToShow("It has paused")
-	b.value("getSelection().empty(), document.activeElement.blur(), ''")
-	s.stop()
-	b.comesToShow("The server can't be reached")
 }

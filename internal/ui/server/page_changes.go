@@ -1,18 +1,22 @@
 package server
 
 import (
+	"cmp"
+	"maps"
+	"net/url"
 	"strconv"
 	"time"
 
-	"github.com/state/state/internal/refusal"
 	"github.com/state/state/internal/report"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/queries/gate"
 )
 
 const gapsPerPage = 8
 
 type changesBody struct {
 	Error     string
+	Link      string
 	Changes   paged[changeRow]
 	Gaps      paged[gapRow]
 	Unwatched paged[report.Stretch]
@@ -30,7 +34,7 @@ type gapRow struct {
 
 func (s *server) changesPage(v *visit) (*page, error) {
 	p := &page{Title: "Changes", Template: "changes", Section: "/changes"}
-	moved, err := v.pinStretch()
+	moved, err := pinStretchOfChanges(v.form)
 	switch {
 	case err != nil:
 		p.Body = changesBody{Error: err.Error()}
@@ -55,6 +59,7 @@ func (s *server) changesPage(v *visit) (*page, error) {
 		return p, nil
 	}
 	body := changesBody{
+		Link:      linkToStretch(v.form),
 		Changes:   paged[changeRow]{Rows: v.changeRows(list.Changes.Rows), Pager: pagedOf(changes, list.Changes).Pager},
 		Gaps:      paged[gapRow]{Pager: pagedOf(gaps, list.Gaps).Pager},
 		Unwatched: pagedOf(unwatched, list.Unwatched),
@@ -66,23 +71,27 @@ func (s *server) changesPage(v *visit) (*page, error) {
 	return p, err
 }
 
-// pinStretch also gives an end to a stretch such as the last hour, which would otherwise grow.
-func (v *visit) pinStretch() (moved bool, err error) {
-	if _, err := strconv.Atoi(v.form.Get("from")); err != nil && v.form.Get("from") != "" { // a number is a row's
-		v.form.Set("since", v.form.Get("from"))
-		v.form.Del("from")
-		moved = true
+// pinStretchOfChanges also takes from= for since=, unless that is the number of a row.
+func pinStretchOfChanges(form url.Values) (moved bool, err error) {
+	_, notNumber := strconv.Atoi(form.Get("from"))
+	isRenamed := notNumber != nil && form.Get("from") != ""
+	if isRenamed {
+		form.Set("since", form.Get("from"))
+		form.Del("from")
 	}
-	moved = pinWholeDay(v.form, "since", "until") || moved
-	pinned, err := pinTimes(v.form, "since", "until")
-	if pinned && !v.form.Has("until") {
-		v.form.Set("until", formatTime(time.Now()))
-	}
-	if err == nil && v.form.Has("until") && v.form.Get("since") > v.form.Get("until") {
-		err = refusal.Invalid.Errorf("the stretch ends before it begins")
-	}
-	return moved || pinned, err
+	moved, err = pinStretch(form, "since", "until")
+	return moved || isRenamed, err
 }
+
+// linkToStretch gives an end to a stretch such as the last hour, which would otherwise grow.
+func linkToStretch(form url.Values) string {
+	ended := maps.Clone(form)
+	ended.Set("until", cmp.Or(form.Get("until"), formatTime(time.Now())))
+	return "/changes?" + ended.Encode()
+}
+
+// Kinds are those to choose from.
+func (changesBody) Kinds() []string { return gate.ChangeKinds() }
 
 func (v *visit) changeRows(changes []report.Change) []changeRow {
 	rows := make([]changeRow, len(changes))

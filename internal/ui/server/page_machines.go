@@ -9,6 +9,8 @@ import (
 	"github.com/state/state/internal/report"
 )
 
+const changesPerSection = 10
+
 func (s *server) machinesPage(v *visit) (*page, error) {
 	pager := newPager(v.form, "from", rowsPerPage)
 	filter := report.MachineFilter{
@@ -35,7 +37,7 @@ type machineBody struct {
 	*report.MachineHistory
 	Problems        paged[problemRow]
 	ListedUnits     paged[*report.ListedUnit]
-	Latest          []changeRow
+	ListedChanges   paged[changeRow]
 	Suspects        suspects
 	Vulnerabilities *answer // nil where no one has asked for advisories
 	Timeline        *timeline
@@ -57,7 +59,7 @@ func (s *server) machinePage(v *visit) (*page, error) {
 		MachineHistory: history,
 		Problems:       v.pagedProblems(problems, v.board.ProblemsOn(machine.Name, problems.Range)),
 		ListedUnits:    pagedOf(units, machine.ListUnits(units.Range)),
-		Latest:         v.changeRows(firstOf(history.Changes, 8)),
+		ListedChanges:  pagedList(newPager(v.form, "changes", changesPerSection), v.changeRows(history.Changes)),
 		Timeline:       machineTimeline(machine, history),
 	}
 	if body.Vulnerabilities, err = s.vulnerabilitiesOf(v, machine.Name); err != nil {
@@ -80,7 +82,7 @@ func machineTimeline(machine *report.ListedMachine, history *report.MachineHisto
 	}
 	if count := len(history.Reachability); count == 0 && !machine.IsDown() && until != "" {
 		reach.addWatched(history.Window.From, until, "reachable", "")
-	} else if count > 0 && history.Reachability[count-1].Old != nil {
+	} else if count > 0 && !history.IsReachabilityCut && history.Reachability[count-1].Old != nil {
 		reach.addWatched(history.Window.From, until, *history.Reachability[count-1].Old, "")
 	}
 	tracks := map[string]*track{
@@ -129,17 +131,25 @@ func (s *server) comparePage(v *visit) (_ *page, err error) {
 	return &page{Title: body.A.Name + " and " + body.B.Name, Template: "compare", Section: "/machines", Body: body}, err
 }
 
+type packagesBody struct {
+	Answer answer
+	Wider  string // a glob that finds more, if the name isn't one
+}
+
 func (s *server) packagesPage(v *visit) (_ *page, err error) {
-	var body answer
+	var body packagesBody
 	if name := strings.TrimSpace(v.form.Get("name")); name != "" {
-		parameters := map[string]string{"name": looseGlob(name), "below": strings.TrimSpace(v.form.Get("below"))}
-		body, err = s.askShipped(v, "package", parameters)
+		parameters := map[string]string{"name": inEitherCase(name), "below": strings.TrimSpace(v.form.Get("below"))}
+		body.Answer, err = s.askShipped(v, "package", parameters)
+		if !strings.ContainsAny(name, "*?") {
+			body.Wider = "*" + name + "*"
+		}
 	}
 	return &page{Title: "Packages", Template: "packages", Section: "/machines", Body: body, IsStill: true}, err
 }
 
-// looseGlob matches in either case. Text without a star may stand anywhere in a name.
-func looseGlob(typed string) string {
+// inEitherCase makes a glob in which only * and ? are special.
+func inEitherCase(typed string) string {
 	var glob strings.Builder
 	for _, r := range typed {
 		if unicode.IsLetter(r) || r == '[' {
@@ -148,10 +158,7 @@ func looseGlob(typed string) string {
 			glob.WriteRune(r)
 		}
 	}
-	if strings.Contains(typed, "*") {
-		return glob.String()
-	}
-	return "*" + glob.String() + "*"
+	return glob.String()
 }
 
 // RowsOf is what someone would type to see one kind of the machine's facts. Each kind has a view of its name.

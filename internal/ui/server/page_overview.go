@@ -13,6 +13,7 @@ const (
 
 type overviewBody struct {
 	Unseen, Wrong []problemsOfKind
+	Holds         paged[report.Hold]
 	Groups        paged[*report.RoleGroup]
 }
 
@@ -23,8 +24,10 @@ type problemsOfKind struct {
 }
 
 func (s *server) overviewPage(v *visit) (*page, error) {
-	groups := newPager(v.form, "groups", groupsPerPage)
-	body := overviewBody{Groups: pagedOf(groups, report.PageOf(v.board.Groups, groups.Range))}
+	body := overviewBody{
+		Holds:  pagedList(newPager(v.form, "holds", rowsPerSection), v.board.Holds),
+		Groups: pagedList(newPager(v.form, "groups", groupsPerPage), v.board.Groups),
+	}
 	for _, kind := range problemkind.All {
 		roots := report.PageOf(v.board.RootCauses(kind), report.Range{Size: problemsPerKind})
 		ofKind := problemsOfKind{Kind: kind, Rows: v.problemRows(roots.Rows), Left: roots.Total - len(roots.Rows)}

@@ -3,7 +3,6 @@ package server
 import (
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -26,8 +25,8 @@ type planBody struct {
 	Operations []string
 	Error      string
 	Warnings   paged[string]
-	Held       []string
-	Patching   []string
+	Held       paged[string]
+	Patching   paged[string]
 	Steps      int
 	Phases     []shownPhase
 	Pager      pageLinks
@@ -84,12 +83,10 @@ func (s *server) planPage(v *visit) (*page, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	pager := newPager(v.form, "from", planLinesPerPage)
-	lines := pagedOf(pager, report.PageOf(plan.lines, pager.Range))
-	warnings := newPager(v.form, "warnings", rowsPerSection)
-	body.Warnings = pagedOf(warnings, report.PageOf(plan.warnings, warnings.Range))
-	body.Held = firstOf(plan.held, rowsPerSection)
-	body.Patching = firstOf(plan.patching, rowsPerSection)
+	lines := pagedList(newPager(v.form, "from", planLinesPerPage), plan.lines)
+	body.Warnings = pagedList(newPager(v.form, "warnings", rowsPerSection), plan.warnings)
+	body.Held = pagedList(newPager(v.form, "held", rowsPerSection), plan.held)
+	body.Patching = pagedList(newPager(v.form, "patching", rowsPerSection), plan.patching)
 	body.Steps = plan.steps
 	body.Pager = lines.Pager
 	body.Phases = v.phasesOf(lines.Rows)
@@ -99,11 +96,6 @@ func (s *server) planPage(v *visit) (*page, error) {
 		}
 	}
 	return &page{Title: "Plan", Template: "plan", Section: "/plan", Body: body, IsStill: true}, nil
-}
-
-// inFormWords names the form's boxes where a message names flags.
-func inFormWords(message string) string {
-	return regexp.MustCompile(`(^|\s)--([a-z-]+)`).ReplaceAllString(message, "$1“$2”")
 }
 
 func operationsWithSteps() []string {

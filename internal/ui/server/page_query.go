@@ -1,41 +1,47 @@
 package server
 
 import (
-	"bytes"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
-	"github.com/state/state/internal/refusal"
-	"github.com/state/state/internal/ui/render"
+	"github.com/state/state/internal/report"
+	"github.com/state/state/internal/service"
 	"github.com/state/state/queries"
-	"github.com/state/state/queries/runner"
 )
 
 type sqlBody struct {
 	Saved           []queries.Query
 	Chosen          queries.Query
+	Boxes           []queries.Parameter
+	Clusters        []string
+	IsUnasked       bool
 	Link, CSV, JSON string
 	Answer          answer
 }
 
-// sqlPage keeps the whole question in its URL, which makes that the link to share.
+// sqlPage keeps the whole question in its URL. Its links also have the moments that empty boxes stood for.
 func (s *server) sqlPage(v *visit) (*page, error) {
 	query, err := s.queryOfForm(v.form)
 	if err != nil {
 		return nil, err
 	}
-	body := sqlBody{Saved: s.Service.SavedQueries(), Chosen: query}
-	wasTyped, err := pinParameters(v.form, query)
+	body := sqlBody{Saved: s.Service.SavedQueries(), Chosen: query, Boxes: query.Inputs()}
+	if body.Clusters, err = s.clustersFor(v, body.Boxes); err != nil {
+		return nil, err
+	}
+	body.IsUnasked = isUnasked(v.form, body.Boxes)
+	moved, err := pinParameters(v.form, query)
+	if err == nil && !moved {
+		err = pinDefaults(v.form, query)
+	}
 	switch {
 	case err != nil:
 		body.Answer.Error = err.Error()
-	case wasTyped:
+	case moved:
 		return &page{MovedTo: "/sql?" + v.form.Encode()}, nil
-	case isUnasked(v.form, query):
-	case strings.TrimSpace(query.SQL) != "":
+	case !body.IsUnasked && strings.TrimSpace(query.SQL) != "":
 		body.Answer, err = s.ask(v, query, parametersOfForm(v.form))
 		if err != nil {
 			return nil, err
@@ -49,11 +55,20 @@ func (s *server) sqlPage(v *visit) (*page, error) {
 	return &page{Title: "SQL", Template: "sql", Section: "/sql", Body: body, IsStill: true}, nil
 }
 
+// clustersFor lists those to choose from, if a box takes one.
+func (s *server) clustersFor(v *visit, boxes []queries.Parameter) ([]string, error) {
+	takesCluster := func(p queries.Parameter) bool { return p.Of == queries.OfCluster }
+	if s.Service.IsAcross() || !slices.ContainsFunc(boxes, takesCluster) {
+		return nil, nil
+	}
+	names, err := s.Service.Names(v.Context(), service.NamesOptions{Kind: report.ClusterNames})
+	slices.Sort(names)
+	return names, err
+}
+
 // isUnasked is true of a link that leaves a needed parameter out. A form that was sent has every box, even if empty.
-func isUnasked(form url.Values, query queries.Query) bool {
-	return slices.ContainsFunc(query.Parameters, func(p queries.Parameter) bool {
-		return p.Required && !form.Has("p."+p.Name)
-	})
+func isUnasked(form url.Values, boxes []queries.Parameter) bool {
+	return slices.ContainsFunc(boxes, func(p queries.Parameter) bool { return p.Required && !form.Has("p."+p.Name) })
 }
 
 func (s *server) queryOfForm(form url.Values) (queries.Query, error) {
@@ -63,28 +78,34 @@ func (s *server) queryOfForm(form url.Values) (queries.Query, error) {
 	return queries.Query{SQL: form.Get("sql")}, nil
 }
 
-// pinParameters pins a query's times, those that are its defaults too. It reports whether one that was typed has moved.
-func pinParameters(form url.Values, query queries.Query) (wasTyped bool, err error) {
-	isEnd := func(p queries.Parameter) bool { return p.Name == "until" && p.Type == "time" }
-	if slices.ContainsFunc(query.Parameters, isEnd) {
-		wasTyped = pinWholeDay(form, "p.since", "p.until")
-	}
+// pinParameters pins the times that were typed, and reports whether one has moved.
+func pinParameters(form url.Values, query queries.Query) (moved bool, err error) {
+	var keys []string
 	for _, p := range query.Parameters {
-		if p.Type != "time" {
-			continue
+		if p.Type == "time" {
+			keys = append(keys, "p."+p.Name)
 		}
-		key := "p." + p.Name
-		isDefault := strings.TrimSpace(form.Get(key)) == "" && p.Default != nil
-		if isDefault {
-			form.Set(key, *p.Default)
-		}
-		moved, err := pinTimes(form, key)
-		if err != nil {
+	}
+	if slices.Contains(keys, "p.since") && slices.Contains(keys, "p.until") {
+		if moved, err = pinStretch(form, "p.since", "p.until"); err != nil {
 			return false, err
 		}
-		wasTyped = wasTyped || moved && !isDefault
 	}
-	return wasTyped, nil
+	otherMoved, err := pinTimes(form, keys...)
+	return moved || otherMoved, err
+}
+
+// pinDefaults gives each time that was left empty the moment that its default means now.
+func pinDefaults(form url.Values, query queries.Query) error {
+	var keys []string
+	for _, p := range query.Parameters {
+		if key := "p." + p.Name; p.Type == "time" && p.Default != nil && !form.Has(key) {
+			form.Set(key, *p.Default)
+			keys = append(keys, key)
+		}
+	}
+	_, err := pinTimes(form, keys...)
+	return err
 }
 
 // parametersOfForm reads the boxes called p.NAME. An empty one takes the default.
@@ -97,53 +118,4 @@ func parametersOfForm(form url.Values) map[string]string {
 		}
 	}
 	return parameters
-}
-
-var downloadTypes = map[string]string{"csv": "text/csv; charset=utf-8", "json": "application/json"}
-
-// download gives all of a result, or an error. One with gaps is given only to someone who has been told of them.
-func (s *server) download(w http.ResponseWriter, r *http.Request) error {
-	form := r.URL.Query()
-	format := form.Get("format")
-	if downloadTypes[format] == "" {
-		return refusal.Invalid.Errorf("format is csv or json")
-	}
-	query, err := s.queryOfForm(form)
-	if err != nil {
-		return err
-	}
-	var file bytes.Buffer
-	rows := render.NewRows(format, render.Screen{Writer: &file})
-	result, err := s.runQuery(r, runner.Options{Query: query, Parameters: parametersOfForm(form)}, rows)
-	if err != nil {
-		return err
-	}
-	if result.Truncated {
-		return refusal.Invalid.Errorf("the result passes the limit of 16 MiB: ask for fewer rows or columns")
-	}
-	if len(result.Gaps)+len(result.Unread) > 0 && form.Get("anyway") != "true" {
-		s.warnBeforeDownload(w, form, result.Warnings)
-		return nil
-	}
-	if err := rows.End(); err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", downloadTypes[format])
-	w.Header().Set("Content-Disposition", "attachment; filename=result."+format)
-	_, _ = file.WriteTo(w)
-	return nil
-}
-
-type downloadBody struct {
-	Warnings []string
-	Anyway   string
-}
-
-// warnBeforeDownload answers with an error's status, so that a script doesn't take the page for the file.
-func (s *server) warnBeforeDownload(w http.ResponseWriter, form url.Values, warnings []string) {
-	form.Set("anyway", "true")
-	s.writePage(w, http.StatusConflict, &page{
-		Title: "This answer has gaps", Template: "download", Section: "/sql", IsAcross: s.Service.IsAcross(),
-		Body: downloadBody{Warnings: warnings, Anyway: "/sql/download?" + form.Encode()},
-	})
 }

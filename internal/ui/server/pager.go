@@ -36,6 +36,9 @@ func pagedOf[T any](p pager, page report.Page[T]) paged[T] {
 	return paged[T]{Rows: page.Rows, Pager: p.links(len(page.Rows), page.Total, page.More)}
 }
 
+// pagedList is pagedOf for a list that is in memory.
+func pagedList[T any](p pager, all []T) paged[T] { return pagedOf(p, report.PageOf(all, p.Range)) }
+
 // A filtered is a list behind a form, or why the form was refused.
 type filtered[T any] struct {
 	List  paged[T]

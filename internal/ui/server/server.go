@@ -172,7 +172,7 @@ func (s *server) privateRoutes() http.Handler {
 		routes.Handle(pattern, s.api(handle))
 	}
 	routes.Handle("GET /sql", s.page(s.sqlPage))
-	routes.Handle("GET /sql/download", s.api(s.download))
+	routes.HandleFunc("GET /sql/download", s.download)
 	routes.Handle("GET /sign-out", http.RedirectHandler("/", http.StatusSeeOther))
 	routes.HandleFunc("POST /sign-out", s.signOut)
 	if s.Service.IsAcross() {

@@ -42,6 +42,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"style":     func() template.CSS { return template.CSS(style) },
 		"script":    func() template.JS { return template.JS(script) },
 		"text":      textOf,
+		"message":   func(text any) string { return withoutFlags(textOf(text)) },
 		"tone":      func(state any) render.Tone { return render.ToneOf(textOf(state)) },
 		"age":       func(at any) string { return render.Age(textOf(at), formatTime(time.Now())) },
 		"utc":       func(at any) string { return strings.NewReplacer("T", " ", "Z", " UTC").Replace(textOf(at)) },
@@ -49,9 +50,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"short":     checkout.Short,
 		"list":      func(items ...string) []string { return items },
 		"count":     render.Count,
-		"change":    render.ChangeInWords,
+		"change":    func(c report.Change) string { return withoutFlags(render.ChangeInWords(c)) },
 		"observer":  render.ObserverName,
-		"problem":   render.ProblemDetail,
+		"problem":   func(p report.Problem) string { return withoutFlags(render.ProblemDetail(p)) },
 		"condition": render.ConditionWord,
 		"evidence":  render.Evidence,
 		"minus":     func(a, b int) int { return a - b },
@@ -59,6 +60,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"percent":   func(value float64) string { return fmt.Sprintf("%.2f%%", value) },
 		"last":      func(state any, s report.Severity) lastSeen { return lastSeen{textOf(state), s.IsOld()} },
 		"choice":    newChoice,
+		"choiceOf":  newChoiceOf,
 	}
 	return template.Must(template.New("").Funcs(functions).ParseFS(webFiles, "web/*.html"))
 })
@@ -89,8 +91,12 @@ type choice struct {
 	Options             []string
 }
 
-// newChoice shows also a value that only the URL has, which would otherwise filter unseen.
 func newChoice(form url.Values, label, name string, options ...string) choice {
+	return newChoiceOf(form, label, name, options)
+}
+
+// newChoiceOf shows also a value that only the URL has, which would otherwise filter unseen.
+func newChoiceOf(form url.Values, label, name string, options []string) choice {
 	chosen := strings.ToLower(strings.TrimSpace(form.Get(name)))
 	options = append([]string{""}, options...)
 	if !slices.Contains(options, chosen) {

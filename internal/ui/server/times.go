@@ -13,6 +13,11 @@ import (
 // formatTime writes a time as the store does.
 func formatTime(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 
+func isStoredTime(text string) bool {
+	at, err := time.Parse(time.RFC3339, text)
+	return err == nil && formatTime(at) == text
+}
+
 // readersNow is in the reader's zone, which our script sends as tz, or else in UTC.
 func readersNow(form url.Values) (time.Time, error) {
 	zone, err := time.LoadLocation(strings.TrimPrefix(form.Get("tz"), "Local"))
@@ -20,6 +25,16 @@ func readersNow(form url.Values) (time.Time, error) {
 		return time.Time{}, refusal.Invalid.Errorf("there is no time zone %q", form.Get("tz"))
 	}
 	return time.Now().In(zone), nil
+}
+
+// pinStretch is pinTimes for the two ends of a stretch. An empty end stays empty.
+func pinStretch(form url.Values, sinceKey, untilKey string) (moved bool, err error) {
+	isWholeDay := pinWholeDay(form, sinceKey, untilKey)
+	moved, err = pinTimes(form, sinceKey, untilKey)
+	if err == nil && form.Has(untilKey) && form.Get(sinceKey) > form.Get(untilKey) {
+		err = refusal.Invalid.Errorf("the stretch ends before it begins")
+	}
+	return moved || isWholeDay, err
 }
 
 // pinWholeDay moves the end of a stretch to the end of the day, if both boxes name that day. It comes before pinTimes,
