@@ -17,6 +17,7 @@ import (
 
 	"github.com/state/state/db"
 	"github.com/state/state/internal/service"
+	"github.com/state/state/migrations"
 )
 
 //go:embed state.yaml
@@ -27,6 +28,7 @@ const hours = 7 * 24
 type week struct {
 	dir      string
 	now      time.Time
+	store    *db.Store
 	service  *service.Service
 	clusters map[string][]*app
 }
@@ -55,11 +57,23 @@ func run(ctx context.Context, dir string) error {
 		}
 		w.now = w.now.Add(time.Hour)
 	}
-	return nil
+	return w.setViewsClock(ctx, migrations.ViewSQL("internal_clock"))
+}
+
+// setViewsClock replaces the query from which the views take the time. By the real one, all the week would be stale.
+func (w *week) setViewsClock(ctx context.Context, query string) error {
+	return w.store.Write(ctx, func(tx *db.Tx) error {
+		tx.Exec("DROP VIEW internal_clock")
+		tx.Exec("CREATE VIEW internal_clock AS " + query)
+		return nil
+	})
 }
 
 // live lets one hour happen, and observes it.
 func (w *week) live(ctx context.Context, hour int) error {
+	if err := w.setViewsClock(ctx, fmt.Sprintf("SELECT %d AS now", w.now.Unix())); err != nil {
+		return err
+	}
 	w.deploys(hour)
 	if err := errors.Join(w.incidents(hour), w.observe(ctx)); err != nil {
 		return err
@@ -85,11 +99,11 @@ func newWeek(ctx context.Context, dir string) (*week, error) {
 	}
 	w := &week{dir: dir, now: time.Now().Add(-hours * time.Hour), clusters: map[string][]*app{}}
 	clock := func() time.Time { return w.now }
-	store, err := db.Open(ctx, w.path(".state/state.db"), db.Options{Create: true, Clock: clock, Actor: "ci"})
+	w.store, err = db.Open(ctx, w.path(".state/state.db"), db.Options{Create: true, Clock: clock, Actor: "ci"})
 	if err != nil {
 		return nil, err
 	}
-	w.service = service.Over(store, service.Config{Manifest: w.path("state.yaml")})
+	w.service = service.Over(w.store, service.Config{Manifest: w.path("state.yaml")})
 	return w, nil
 }
 

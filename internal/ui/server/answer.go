@@ -18,6 +18,9 @@ const (
 	longestCell    = 2000
 )
 
+// messageColumns hold our own words, in the views and in the shipped queries.
+var messageColumns = []string{"detail", "why", "change"}
+
 // An answer is a page of a query's rows, or why there are none.
 type answer struct {
 	Error    string
@@ -30,7 +33,7 @@ type answer struct {
 
 type shownCell struct {
 	link
-	Null, IsTime bool
+	Null, IsTime, IsMessage bool
 }
 
 // ask counts the rows, and keeps only those of one page.
@@ -102,8 +105,9 @@ func (p *pageSink) cell(column string, value reader.Value) shownCell {
 		cell.Text += "… (a download has all of it)"
 	case isStoredTime(cell.Text):
 		cell.IsTime = true
-	case column == "detail":
+	case slices.Contains(messageColumns, column):
 		cell.Text = withoutFlags(cell.Text)
+		cell.IsMessage = true
 	case column == "advisory" && !cell.Null:
 		cell.link = linkToExposure(cell.Text)
 	case column == "machine":

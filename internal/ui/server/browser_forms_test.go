@@ -67,7 +67,9 @@ func TestTimesAreInTheReadersZoneThroughout(t *testing.T) {
 func TestTheSQLPageAsksForWhatAQueryNeeds(t *testing.T) {
 	const arn = "arn:aws:eks:eu-west-1:123456789012:cluster/Production"
 	s := newSite(t).fill()
-	s.See(arn, testbed.NewApp("web").Deploy("1").Attempt("2", "Failed", "only in production", ""))
+	app := testbed.NewApp("web")
+	app.Now = s.Now.Add(-10 * time.Minute)
+	s.See(arn, app.Deploy("1").Compare("2", "OutOfSync").Attempt("2", "Failed", "only in production", ""))
 	s.Write("queries/my own report.sql", "-- Mine.\nselect 'for ' || :whom as answer")
 	s.Config.Service = service.Over(s.Store, service.Config{Manifest: s.Path("state.yaml")})
 	b := s.signedIn()
@@ -190,7 +192,7 @@ resources:
 		"/unit?id=app":                        "",
 		"/applications":                       "",
 		"/plan?machine=b":                     "first@a is outside the chosen",
-		"/plan?machine=a,!a":                  "leaves no machine",
+		"/plan?machine=a&machine=!a":          "leaves no machine",
 		"/plan?no-cascade=true":               "no-cascade",
 		"/sql?sql=select+:who&p.who=":         "has no value",
 		"/sql?sql=select+*+from+applications": "set require_apps: false",

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -92,7 +93,7 @@ func TestThePageFollowsAfterAClickAwayFromAFilter(t *testing.T) {
 	b.comesToShow("paused")
 	s.breakIt()
 	testbed.Must(t, chromedp.Do(b.ctx, chromedp.Click(chromedp.CSS("h1"))))
-	b.comesToShow("drifted")
+	b.comesToShow("exit 1")
 	b.doesNotShow("paused")
 	b.want("document.querySelector('[name=q]').value", "half a wo")
 }
@@ -113,6 +114,7 @@ func TestARefreshKeepsTheReadersPlace(t *testing.T) {
 	testbed.Must(t, chromedp.Do(b.ctx, chromedp.Click(chromedp.CSS("summary"))))
 	b.value(spec + ".scrollTop = 700, ''")
 
+	s.Later(time.Second)
 	s.Write("conf", "second edit\n") // which puts a section above the spec, and a diff above the closed one
 	s.Observe()
 	b.comesBack()

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -101,6 +102,7 @@ func machineTimeline(machine *report.ListedMachine, history *report.MachineHisto
 	}
 	t.addTrackWithGaps("Gaps in checks", history.CheckGaps)
 	t.addTrackWithGaps("Gaps in facts", history.FactGaps)
+	t.Tracks = slices.DeleteFunc(t.Tracks, func(other *track) bool { return other != reach && len(other.bars) == 0 })
 	return t
 }
 
