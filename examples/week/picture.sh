@@ -18,6 +18,6 @@ curl -fsS --noproxy '*' --oauth2-bearer "$(cat "$work/week/.state/state.db.token
 sandbox=
 [ "$(id -u)" != 0 ] || sandbox=--no-sandbox # root can't have one
 HOME=$work TZ=UTC chromium --headless ${sandbox:+"$sandbox"} --disable-gpu --disable-component-update --hide-scrollbars \
-	--host-resolver-rules='MAP * ~NOTFOUND' --log-level=3 --window-size=1280,1000 \
+	--host-resolver-rules='MAP * ~NOTFOUND' --log-level=3 --window-size=1280,990 \
 	--screenshot="$work/overview.png" "file://$work/overview.html"
 cp "$work/overview.png" "$2"
