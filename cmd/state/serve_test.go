@@ -1,38 +1,16 @@
 package main
 
 import (
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
-	"io"
-	"net/http"
 	"net/http/httptest"
 	"os"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/state/state/internal/testbed"
 )
-
-// serve starts the service, and returns a function that gets a path with its token.
-func (p *project) serve(flags ...string) (*process, func(path string) string) {
-	serving := p.start(append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
-	serving.awaitOutput("token_file=")
-	match := regexp.MustCompile(`url=(\S+) token_file=(\S+)`).FindStringSubmatch(serving.output.String())
-	token := p.shell("cat " + match[2])
-	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
-	return serving, func(path string) string {
-		request, _ := http.NewRequest(http.MethodGet, match[1]+path, nil)
-		request.Header.Set("Authorization", "Bearer "+token)
-		response, err := client.Do(request)
-		testbed.Must(p.t, err)
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return string(body)
-	}
-}
 
 func (p *project) writeCertificate(certFile, keyFile string) {
 	donor := httptest.NewTLSServer(nil)

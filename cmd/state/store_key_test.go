@@ -7,8 +7,6 @@ import (
 	"github.com/state/state/internal/testbed"
 )
 
-const rootExists = "resources: {root: {type: file, path: /, state: directory}}\n"
-
 func TestEveryCommandUsesTheManifestsStore(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "store: data/s.db\n"+rootExists+"[")
@@ -76,10 +74,4 @@ func TestAnotherCheckoutReadsASharedStoreAndLeavesIt(t *testing.T) {
 	p.run(1, "-C pull apply --yes", "serves the checkout")
 	p.run(0, "-C live plan", "Nothing to do")
 	p.run(0, "-C pull load --rename", "1 added")
-}
-
-// copyOfState puts the binary where any user may run it, as bin/state.
-func (p *project) copyOfState() string {
-	p.shell(`mkdir -p bin; cp "$(command -v state)" bin/state; chmod 755 bin bin/state`)
-	return p.path("bin/state")
 }

@@ -12,13 +12,13 @@ import (
 )
 
 // A release is the last one's pages and examples, with the stores and host files that its binary left.
-// testdata/released/make-examples.sh makes the archive.
-type release struct{ learner }
+// make-examples.sh, beside the archive, makes it.
+type release struct{ *project }
 
 func unpackRelease(t *testing.T) *release {
 	t.Parallel()
-	r := &release{learner{project: newProject(t, "")}}
-	testbed.Run(t, "tar", "--no-same-owner", "-xpzf", "testdata/released/examples-format-10.tar.gz", "-C", r.dir)
+	r := &release{newSetUp(t, "")}
+	testbed.Run(t, "tar", "--no-same-owner", "-xpzf", released+"examples-format-10.tar.gz", "-C", r.dir)
 	// The stores remember where they were made. A move of the folder would be more than an upgrade.
 	r.within = []string{testbed.Program(t, "unshare"), "--mount"}
 	if os.Geteuid() != 0 {
@@ -51,6 +51,38 @@ func (r *release) from(name, heading string) string {
 
 func (r *release) enter(folder string) { r.dir = r.path(folder) }
 
+var (
+	pageBlock = regexp.MustCompile("(?ms)(?:[Ss]ave this as `([^`]+)`:\n\n)?^```(\\w*)\n(.*?)^```$")
+	padding   = regexp.MustCompile(`( )+|(--)-*`)
+)
+
+// follow saves each file that a page gives, and runs each of its commands. They must print what the page shows, but
+// for the widths of columns. There "…" stands for any text.
+func (r *release) follow(page string, minCommands int) {
+	plain := func(text string) string { return padding.ReplaceAllString(strings.TrimSpace(text), "$1$2") }
+	commands := 0
+	for _, block := range pageBlock.FindAllStringSubmatch(page, -1) {
+		file, language, body := block[1], block[2], block[3]
+		if file != "" {
+			r.write(file, body)
+		}
+		if language != "console" {
+			continue
+		}
+		for shown := range strings.SplitSeq(strings.TrimPrefix(body, "$ "), "\n$ ") {
+			commands++
+			command, want, _ := strings.Cut(shown, "\n")
+			pattern := `\A` + strings.ReplaceAll(regexp.QuoteMeta(plain(want)), "…", ".+") + `\z`
+			if got := r.shell("set +e; " + command); !regexp.MustCompile(pattern).MatchString(plain(got)) {
+				r.t.Errorf("$ %s\n%s\nwant:\n%s", command, got, want)
+			}
+		}
+	}
+	if commands < minCommands {
+		r.t.Errorf("only %d commands were found", commands)
+	}
+}
+
 const applyOnce = "Run one apply from each existing store"
 
 func TestTheReleasedTutorialGoesOnFromItsStore(t *testing.T) {
@@ -60,8 +92,7 @@ func TestTheReleasedTutorialGoesOnFromItsStore(t *testing.T) {
 	r.upgradeStep(applyOnce)
 	r.run(0, "apply --yes", "Nothing to do")
 	r.run(0, "observe facts") // those in the store are of another machine, and age
-	r.follow(rest)
-	r.wantCommands(10)
+	r.follow(rest, 10)
 }
 
 func TestTheReleasedTutorialWorksFromItsStart(t *testing.T) {
@@ -69,16 +100,14 @@ func TestTheReleasedTutorialWorksFromItsStart(t *testing.T) {
 	tutorial := r.read("docs/tutorial.md")
 	r.shell("mkdir fresh")
 	r.enter("fresh")
-	r.follow(tutorial)
-	r.wantCommands(15)
+	r.follow(tutorial, 15)
 }
 
 func TestTheReleasedReadmeGoesOnFromItsStores(t *testing.T) {
 	r := unpackRelease(t)
 	r.upgradeStep("Give it `stale_after: 0`")
 	r.shell("sed -i 's/{from: applications.yaml}/{from: applications.yaml, stale_after: 0}/' examples/quickstart/*.yaml")
-	r.follow(r.from("README.md", "Has anyone changed that config?"))
-	r.wantCommands(6)
+	r.follow(r.from("README.md", "Has anyone changed that config?"), 6)
 	r.run(0, "-C examples/quickstart plan --refresh", "Plan: 2 to create, 1 to wait for.")
 }
 
@@ -91,8 +120,7 @@ func TestTheReleasedAnsibleExampleGoesOnFromItsStores(t *testing.T) {
 	r.upgradeStep(applyOnce)
 	r.run(0, "apply --yes", "Nothing to do")
 	r.wantFile("shop/web1/reloads.log", "reloaded\n")
-	r.follow(watching)
-	r.wantCommands(5)
+	r.follow(watching, 5)
 }
 
 // Their machines are made up, so they are only loaded and planned.
@@ -140,8 +168,8 @@ func TestTheReleasedServersGoOnFromTheirStores(t *testing.T) {
 	execStart := regexp.MustCompile(`ExecStart=/usr/bin/state serve (.*)`).
 		FindStringSubmatch(r.read("examples/systemd/state.service"))[1]
 	rules := r.read("examples/prometheus/alerts.yaml")
-	pod := newPod(t, r.read("examples/kubernetes/state.k8s.yaml"))
-	r.shell("cp examples/quickstart/.state/state.db " + pod.path("data"))
+	podArgs := regexp.MustCompile(`args: \[serve, (.*)\]`).
+		FindStringSubmatch(r.read("examples/kubernetes/state.k8s.yaml"))[1]
 
 	r.enter("examples/drift")
 	serving, get := r.serve(strings.Fields(strings.Replace(execStart, "/var/lib/state", ".state", 1))...)
@@ -155,9 +183,13 @@ func TestTheReleasedServersGoOnFromTheirStores(t *testing.T) {
 	serving.signal(syscall.SIGTERM).ends(0)
 
 	r.upgradeStep("or `--behind-proxy` if something else ends TLS")
-	serving = pod.start(append(pod.args, "--behind-proxy", "--no-observe")...) // its cluster isn't here
+	r.enter("..") // where there is no manifest
+	r.shell("mkdir data token; cp quickstart/.state/state.db data; echo given >token/token")
+	local := strings.NewReplacer(", /", " ", ",", "", `":7878"`, "127.0.0.1:0")
+	const more = " --behind-proxy --no-observe" // its cluster isn't here
+	serving = r.start(strings.Fields("serve " + local.Replace(podArgs) + more)...)
 	serving.awaitOutput("listening")
-	pod.run(0, "query --db data/state.db where-is -p commit=b802f384", "shop-web")
+	r.run(0, "query --db data/state.db where-is -p commit=b802f384", "shop-web")
 	serving.signal(syscall.SIGTERM).ends(0)
 }
 

@@ -60,7 +60,7 @@ type github struct {
 
 func newGitHub(t *testing.T) *github {
 	testbed.Program(t, "gh")
-	g := &github{project: newProject(t, "")}
+	g := &github{project: newSetUp(t, "")}
 	workflow := struct{ Jobs yaml.Node }{}
 	testbed.Must(t, yaml.Unmarshal([]byte(example(t, "github-actions/workflow.yml")), &workflow))
 	testbed.Must(t, workflow.Jobs.Decode(&g.jobs))

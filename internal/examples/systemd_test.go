@@ -20,7 +20,7 @@ type system struct {
 
 func newSystem(t *testing.T) *system {
 	needMountNamespace(t)
-	p := newProject(t, "")
+	p := newSetUp(t, "")
 	p.copyOfState()
 	p.write("postinst", example(t, "../packaging/postinst"))
 	p.write("doc/examples/systemd/state.yaml", example(t, "systemd/state.yaml"))
@@ -94,7 +94,7 @@ func TestAServiceWithoutTheKeyKeepsItsStore(t *testing.T) {
 	t.Parallel()
 	s := newSystem(t)
 	unit := example(t, "systemd/state.service")
-	testbed.Run(t, "cp", "testdata/released/format-10/state.db", s.path("old.db"))
+	testbed.Run(t, "cp", released+"format-10/state.db", s.path("old.db"))
 	s.asRoot("install -o state -g state -m 600 ~/old.db /var/lib/state/state.db")
 	s.run(0, "status", "released") // with no manifest; and so it is root that migrates it
 	s.wantOneStoreOfTheService()

@@ -66,13 +66,14 @@ func TestEachQueryOfTheDashboardHasData(t *testing.T) {
 	t.Parallel()
 	var board dashboard
 	testbed.Must(t, json.Unmarshal([]byte(example(t, "grafana/dashboard.json")), &board))
-	p := newProject(t, `
+	p := newSetUp(t, `
 clusters: {prod: {from: apps.json, stale_after: 0, grace: 0}}
 machines: {far: {exec: ["false"]}}
 resources:
   root: {type: file, path: /, state: directory}
   gone: {type: file, path: gone, assert: true}
   there: {type: file, machine: far, path: /there}`)
+	commitA, commitB := testbed.Commit("a"), testbed.Commit("b")
 	cart, bank := testbed.NewApp("cart").Deploy(commitA), testbed.NewApp("bank").Deploy(commitA)
 	cart.Project = "shop"
 	p.write("apps.json", testbed.Listing(cart, bank))

@@ -39,7 +39,7 @@ func (p *project) runCrontab(crontab string) (mails []string) {
 
 func TestTheCrontabWorksWithoutRoot(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "resources: {flag: {type: file, path: $DIR/flag, assert: true}}")
+	p := newSetUp(t, "resources: {flag: {type: file, path: $DIR/flag, assert: true}}")
 	p.copyOfState()
 	p.shell("mkdir home; touch flag")
 	wantMails := func(want ...string) {

@@ -1,0 +1,1 @@
+../../cmd/state/project_test.go
