@@ -2,6 +2,7 @@ package main
 
 import (
 	"strconv"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -28,4 +29,9 @@ func TestScripts(t *testing.T) {
 			},
 		},
 	})
+}
+
+func (r *process) signal(signal syscall.Signal) *process {
+	_ = r.Process.Signal(signal)
+	return r
 }

@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/state/state/internal/testbed"
@@ -150,11 +149,6 @@ func (r *process) awaitOutput(text string) {
 	isPrinted = true
 }
 
-func (r *process) signal(signal syscall.Signal) *process {
-	_ = r.Process.Signal(signal)
-	return r
-}
-
 // run runs a command line, whose words are split at spaces, to its end.
 func (p *project) run(code int, line string, texts ...string) {
 	p.t.Helper()
@@ -211,9 +205,8 @@ func (p *project) serve(flags ...string) (*process, func(path string) string) {
 }
 
 // copyOfState puts the binary where any user may run it, as bin/state.
-func (p *project) copyOfState() string {
+func (p *project) copyOfState() {
 	p.shell(`mkdir -p bin; cp "$(command -v state)" bin/state; chmod 755 bin bin/state`)
-	return p.path("bin/state")
 }
 
 const rootExists = "resources: {root: {type: file, path: /, state: directory}}\n"

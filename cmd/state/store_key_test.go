@@ -50,7 +50,8 @@ func TestAStoreThatMayNotBeReadIsNotCalledMissing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "store: data/s.db\n"+rootExists)
 	p.run(0, "load")
-	p.prefix = append(testbed.AsNobody(t), p.copyOfState())
+	p.copyOfState()
+	p.prefix = append(testbed.AsNobody(t), p.path("bin/state"))
 	p.shell("chmod 1777 .") // it is also TMPDIR
 	for _, closing := range []string{"chmod 755 data; chmod 0 data/s.db", "chmod 0 data"} {
 		p.shell(closing)

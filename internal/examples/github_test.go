@@ -82,7 +82,8 @@ func (g *github) now() string {
 func (g *github) serveAPI() {
 	mux := http.NewServeMux()
 	route := func(pattern string, reply func(*http.Request) any) {
-		mux.HandleFunc(strings.Replace(pattern, " ", " /repos/team/infra", 1), func(w http.ResponseWriter, r *http.Request) {
+		pattern = strings.Replace(pattern, " ", " /repos/team/infra", 1)
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			g.mutex.Lock()
 			defer g.mutex.Unlock()
 			w.Header().Set("Content-Type", "application/json")

@@ -107,7 +107,8 @@ scrape_configs:
 			continue
 		}
 		parts := regexp.MustCompile(`^label_values\((.*), (\w+)\)$`).FindStringSubmatch(variable.Query)
-		if found := ask(parts[1]); len(found) == 0 || found[0].Metric[parts[2]] != variables.Replace("$"+variable.Name) {
+		found := ask(parts[1])
+		if len(found) == 0 || found[0].Metric[parts[2]] != variables.Replace("$"+variable.Name) {
 			t.Errorf("%s gives %v", variable.Query, found)
 		}
 	}

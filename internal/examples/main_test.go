@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/state/state/internal/testbed"
@@ -45,4 +46,9 @@ func newSetUp(t *testing.T, manifest string) *project {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return newProject(t, manifest)
+}
+
+func (r *process) stop() *process {
+	_ = r.Process.Signal(syscall.SIGTERM)
+	return r
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/state/state/internal/testbed"
@@ -106,7 +105,7 @@ func TestTheReleasedTutorialWorksFromItsStart(t *testing.T) {
 func TestTheReleasedReadmeGoesOnFromItsStores(t *testing.T) {
 	r := unpackRelease(t)
 	r.upgradeStep("Give it `stale_after: 0`")
-	r.shell("sed -i 's/{from: applications.yaml}/{from: applications.yaml, stale_after: 0}/' examples/quickstart/*.yaml")
+	r.shell("sed -i 's/from: applications.yaml/&, stale_after: 0/' examples/quickstart/state.yaml")
 	r.follow(r.from("README.md", "Has anyone changed that config?"), 6)
 	r.run(0, "-C examples/quickstart plan --refresh", "Plan: 2 to create, 1 to wait for.")
 }
@@ -180,7 +179,7 @@ func TestTheReleasedServersGoOnFromTheirStores(t *testing.T) {
 			t.Errorf("the alert rules use %s, which is gone", metric)
 		}
 	}
-	serving.signal(syscall.SIGTERM).ends(0)
+	serving.stop().ends(0)
 
 	r.upgradeStep("or `--behind-proxy` if something else ends TLS")
 	r.enter("..") // where there is no manifest
@@ -190,7 +189,7 @@ func TestTheReleasedServersGoOnFromTheirStores(t *testing.T) {
 	serving = r.start(strings.Fields("serve " + local.Replace(podArgs) + more)...)
 	serving.awaitOutput("listening")
 	r.run(0, "query --db data/state.db where-is -p commit=b802f384", "shop-web")
-	serving.signal(syscall.SIGTERM).ends(0)
+	serving.stop().ends(0)
 }
 
 // The commands of the released workflow: a plan against the server, and an apply of its digest after the merge.

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/state/state/internal/testbed"
@@ -53,7 +52,8 @@ func (s *system) startService(unit string) *process {
 		return regexp.MustCompile(`(?m)^` + key + `=(.*)`).FindStringSubmatch(unit)[1]
 	}
 	script := fmt.Sprintf(`cd %s; home=~%s
-		exec env -i PATH="$PATH" HOME="$home" setpriv --reuid=%[2]s --regid=%[2]s --init-groups %s --listen 127.0.0.1:0`,
+		exec env -i PATH="$PATH" HOME="$home" \
+			setpriv --reuid=%[2]s --regid=%[2]s --init-groups %s --listen 127.0.0.1:0`,
 		setting("WorkingDirectory"), setting("User"), strings.TrimPrefix(setting("ExecStart"), "/usr/bin/"))
 	service := s.command(append(s.enter, "sh", "-ec", script)...)
 	service.awaitOutput("listening")
@@ -86,8 +86,8 @@ func TestTheServiceAndItsFolderShareOneStore(t *testing.T) {
 
 	s.asRoot("sed -i s,state.db,other.db, state.yaml")
 	service.awaitOutput("another store")
-	service.signal(syscall.SIGTERM).ends(0, "store=/var/lib/state/state.db")
-	s.startService(unit).signal(syscall.SIGTERM).ends(0, "store=/var/lib/state/other.db")
+	service.stop().ends(0, "store=/var/lib/state/state.db")
+	s.startService(unit).stop().ends(0, "store=/var/lib/state/other.db")
 }
 
 func TestAServiceWithoutTheKeyKeepsItsStore(t *testing.T) {
@@ -103,8 +103,8 @@ func TestAServiceWithoutTheKeyKeepsItsStore(t *testing.T) {
 	withFlag := strings.Replace(unit, "state serve", "state serve --db /var/lib/state/state.db", 1)
 	service := s.startService(withFlag)
 	s.await("select verdict from units", "pass")
-	service.signal(syscall.SIGTERM).ends(0)
-	s.startService(unit).signal(syscall.SIGTERM).ends(0, "store=/var/lib/state/state.db")
+	service.stop().ends(0)
+	s.startService(unit).stop().ends(0, "store=/var/lib/state/state.db")
 	s.wantOneStoreOfTheService()
 
 	s.asRoot("mv /var/lib/state .state") // as for one who never used the service

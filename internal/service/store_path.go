@@ -96,7 +96,8 @@ func (s *Service) warnOfUnusedStore() {
 	if s.config.DB != "" || s.manifestPath == "" {
 		return
 	}
-	if beside := storeBeside(s.manifestPath); exists(beside) && exists(s.storePath) && !isSameFile(beside, s.storePath) {
+	beside := storeBeside(s.manifestPath)
+	if exists(beside) && exists(s.storePath) && !isSameFile(beside, s.storePath) {
 		s.warn(fmt.Sprintf("the store is %s, so %s is unused: delete it, or move it away", s.storePath, beside))
 	}
 }
