@@ -47,7 +47,8 @@ func TestTimesAreInTheReadersZoneThroughout(t *testing.T) {
 	b.want(valueOf("p.until"), "")
 
 	utc := regexp.MustCompile(`\d\d:\d\d:\d\d( UTC|Z).*`)
-	for _, path := range []string{"/sql?name=changes&p.since=9d", "/unit?id=up@web1", "/machine?name=web1", "/changes"} {
+	paths := []string{"/sql?name=changes&p.since=9d", "/unit?id=up@web1", "/machine?name=web1", "/changes"}
+	for _, path := range paths {
 		b.goes("", chromedp.Navigate(s.url+path))
 		const shown = "document.body.innerText + [...document.querySelectorAll('svg title')].map(e => e.textContent)"
 		if found := utc.FindString(b.value(shown)); found != "" {
@@ -71,7 +72,7 @@ func TestTheSQLPageAsksForWhatAQueryNeeds(t *testing.T) {
 	app.Now = s.Now.Add(-10 * time.Minute)
 	s.See(arn, app.Deploy("1").Compare("2", "OutOfSync").Attempt("2", "Failed", "only in production", ""))
 	s.Write("queries/my own report.sql", "-- Mine.\nselect 'for ' || :whom as answer")
-	s.Config.Service = service.Over(s.Store, service.Config{Manifest: s.Path("state.yaml")})
+	s.Service = service.Over(s.Store, service.Config{Manifest: s.Path("state.yaml")})
 	b := s.signedIn()
 
 	b.goes("Saved queries", follow("nav a[href='/sql']"))
@@ -124,8 +125,8 @@ func TestAComparisonShowsBothSides(t *testing.T) {
 	b.goes("long-key", chromedp.Navigate(s.url+"/compare?a="+a+"&b="+z))
 	for _, width := range []int64{1280, 390} {
 		testbed.Must(t, chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 800)))
-		b.want(`[...document.querySelectorAll('th, td')].filter(e => e.getBoundingClientRect().right > innerWidth).length`,
-			"0")
+		b.want(`[...document.querySelectorAll('th, td')]
+			.filter(cell => cell.getBoundingClientRect().right > innerWidth).length`, "0")
 		b.photograph(fmt.Sprintf("compare-%d.png", width))
 	}
 }
