@@ -122,7 +122,7 @@ func TestReferenceIsMadeFromTheDescriptions(t *testing.T) {
 	var text strings.Builder
 	text.WriteString("# Reference\n\n")
 	text.WriteString("This page is generated from what `state schema` and `state query --list` print.\n")
-	text.WriteString("It has the [views](#views), [saved queries](#saved-queries) and [manifest keys](#manifest-keys).\n")
+	text.WriteString("It has [views](#views), [saved queries](#saved-queries) and [keys](#manifest-keys).\n")
 	text.WriteString("[Querying](querying.md) says how to ask, and [Concepts](concepts.md) explains the words.\n")
 	text.WriteString("\n## Views\n")
 	for _, view := range queries.Views() {
