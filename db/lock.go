@@ -30,7 +30,7 @@ func (s *Store) TryLock(name string) (*Lock, error) {
 			return nil, fmt.Errorf("can't write beside the store: %w", err)
 		}
 		handToOwnerOf(s.path, dir)
-		handFileToOwnerOf(s.path, file)
+		HandFileToOwnerOf(s.path, file)
 		if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
 			_ = file.Close()
 			if errors.Is(err, unix.EWOULDBLOCK) {

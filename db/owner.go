@@ -25,7 +25,8 @@ func handToOwnerOf(owned string, paths ...string) {
 	}
 }
 
-func handFileToOwnerOf(owned string, file *os.File) {
+// HandFileToOwnerOf gives a file that root has made to the owner of a store or of its folder.
+func HandFileToOwnerOf(owned string, file *os.File) {
 	if uid, gid, ok := otherOwnerOf(owned); ok {
 		_ = file.Chown(uid, gid)
 	}

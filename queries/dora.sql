@@ -9,7 +9,7 @@
 -- What happened counts for the project and the labels that the app had when that was first seen.
 -- An outage runs from when an app went Degraded until it was next Healthy;
 -- minutes_to_restore is the mean of those that ended.
--- missed_deploys had left CD's history before we looked, and are in no other figure.
+-- missed_deploys had left CD's history before it was observed, and are in no other figure.
 -- Where some of the window wasn't seen, a count is of what was, and is NULL and not 0 if that is nothing.
 -- Deploys count as seen where CD's history still had them. Without since, the time before the first look is no gap.
 -- A figure is NULL if a prune has dropped some of its rows: give a since after the prune's time.

@@ -123,7 +123,7 @@ suspect AS (
 
   UNION ALL
   SELECT min(tier * 100 + hops), TRUE, 0, max(coalesce(iif(seen, last_seen, since), start), start), relation, 'gap',
-         g.subject, 'not watched: ' || iif(seen, 'nothing looked at it', coalesce(detail, reason))
+         g.subject, 'not watched: ' || iif(seen, 'nothing observed it', coalesce(detail, reason))
   FROM period, related
   CROSS JOIN coverage_span g ON g.kind IN ('checks', 'facts', 'cluster')
     AND g.subject BETWEEN name AND name || '0' AND (g.subject = name OR g.kind = 'facts' AND g.machine = name)

@@ -32,7 +32,7 @@ type unholdCmd struct {
 }
 
 func (unholdCmd) Help() string {
-	return `The receivers hear of what is still wrong there. Examples:
+	return `The receivers are notified of what is still wrong there. Examples:
 
   state unhold web2
   state unhold '*'    # every hold`

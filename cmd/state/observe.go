@@ -19,7 +19,7 @@ type observeCmd struct {
 	Verbose  bool `short:"v" help:"Also list the checks that pass, and each machine's facts in brief."`
 	Parallel int  `default:"${parallel}" placeholder:"N" help:"How many machines at once."`
 
-	All   observeAllCmd   `cmd:"" default:"1" help:"Look at all that the manifest names, or without one at the current cluster. This is the default."`
+	All   observeAllCmd   `cmd:"" default:"1" help:"Observe all that the manifest names, or without one at the current cluster. This is the default."`
 	Hosts observeHostsCmd `cmd:"" help:"Run the manifest's checks and store their results."`
 	Facts observeFactsCmd `cmd:"" help:"Store what machines have: packages, users, keys, listeners and more."`
 	CD    observeCDCmd    `cmd:"" name:"cd" help:"Store CD Applications and their history."`

@@ -18,7 +18,7 @@ type clusterFlags struct {
 	GitLocal   bool     `help:"As --git, and also ask repositories that are local paths."`
 
 	StaleAfter  *time.Duration `placeholder:"DURATION" help:"How long no app may be reconciled before the cluster is stale; by default 1h, and 0 for any time."`
-	RequireApps *bool          `negatable:"" help:"A saved listing without apps is a failure to look, unless --no-require-apps says that there really are none."`
+	RequireApps *bool          `negatable:"" help:"A saved listing without apps is a failure, unless --no-require-apps says that there really are none."`
 }
 
 func (f clusterFlags) choice() service.ClusterChoice {

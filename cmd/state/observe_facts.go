@@ -8,7 +8,7 @@ type observeFactsCmd struct {
 	SSHConfig string   `name:"ssh-config" placeholder:"FILE" help:"A config file for ssh to reach those with, in place of the user's."`
 	Machine   []string `placeholder:"NAME" help:"Only these machines: a name, a glob, role:NAME, or one of those after & or !. May be repeated."`
 	Kind      []string `placeholder:"KIND" help:"Only this kind: facts, packages, users, authorized_keys, listeners, services, certificates or filesystems. May be repeated."`
-	Sudo      bool     `help:"Look as root, through sudo -n."`
+	Sudo      bool     `help:"Gather them as root, through sudo -n."`
 }
 
 func (observeFactsCmd) Help() string {

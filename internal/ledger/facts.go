@@ -3,7 +3,7 @@ package ledger
 import "github.com/state/state/db"
 
 // FactMachine returns the key of a machine's facts. One that was retired starts again, so that the time in which
-// nothing looked at it stays a gap.
+// nothing observed it stays a gap.
 func FactMachine(tx *db.Tx, name string) int64 {
 	type machine struct{ Key, RetiredAt int64 }
 	m, known := db.First[machine](tx.Query(`SELECT key, retired_at FROM fact_machine WHERE name = ?`, name))

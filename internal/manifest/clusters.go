@@ -18,7 +18,7 @@ type Cluster struct {
 
 	StaleAfter  *time.Duration `json:"stale_after,omitempty" doc:"How long no app may be reconciled; by default 1h, and 0 for any time."`
 	Grace       *time.Duration `json:"grace,omitempty" doc:"How long an app may be Progressing, behind or out of sync before that is a problem; by default 15m."`
-	RequireApps *bool          `json:"require_apps,omitempty" doc:"False says that a saved listing without apps is true, and no failure to look."`
+	RequireApps *bool          `json:"require_apps,omitempty" doc:"False says that a saved listing without apps is true, and no failure."`
 }
 
 func (r *reader) readClusters(entries []yamldoc.Entry) {

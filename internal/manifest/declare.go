@@ -21,7 +21,7 @@ type commonKeys struct {
 	Manual        *bool          `json:"manual" doc:"It is in a plan only when it, a manual composite above it, or a tag of its is named."`
 	DependsOn     []word         `json:"depends_on" doc:"Resources that come first."`
 	Triggers      []word         `json:"triggers" doc:"Dependencies after whose change or run this one runs again."`
-	RestartOn     []word         `json:"restart_on" doc:"Another spelling of triggers."`
+	RestartOn     []word         `json:"restart_on" doc:"Another name for triggers."`
 	Tags          []string       `json:"tags" doc:"Names for --tag."`
 	ResourceGroup string         `json:"resource_group" doc:"One more tag."`
 	Description   yamldoc.Value  `json:"description" doc:"Free text."`

@@ -43,7 +43,7 @@ func (c Receiver) Restore(path string) (Receiver, error) {
 		}
 	}
 	return c, errors.New("its URL is never stored, and can't be read from " + path +
-		": mend and load that manifest, or make the URL a secret")
+		": fix and load that manifest, or make the URL a secret")
 }
 
 func receiversOfWhole(path string) []Receiver {

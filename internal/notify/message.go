@@ -124,7 +124,7 @@ func (n News) inWords() string {
 		words += fmt.Sprintf(" (explains %d more)", n.Explains)
 	}
 	if n.Flapping {
-		words += " (flapping: you hear of its end once it has stayed away for 30 minutes)"
+		words += " (flapping: its end is sent once it has stayed away for 30 minutes)"
 	}
 	for _, suspect := range n.Suspects {
 		words += "\n    changed just before: " + code(suspect.InWords())

@@ -19,7 +19,7 @@ type Event struct {
 	Detail    string
 }
 
-// IsGap is true of deploys that had left CD's history before we looked.
+// IsGap is true of deploys that had left CD's history before it was observed.
 func (e Event) IsGap() bool { return e.Kind == "gap" }
 
 // IsAction is true of what CD or a person did to the application.

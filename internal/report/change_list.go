@@ -25,7 +25,7 @@ type ChangeList struct {
 	Unwatched Page[Stretch] // newest first
 }
 
-// A Gap is deploys that had left CD's history before we looked.
+// A Gap is deploys that had left CD's history before it was observed.
 type Gap struct {
 	Subject             string
 	NotBefore, NotAfter string

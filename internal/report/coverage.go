@@ -92,7 +92,7 @@ func (all stretches) beforeFirstPolls() (before stretches) {
 
 // complement is the time that none of them covers.
 func (all stretches) complement() (rest stretches) {
-	const detail = "nothing looked, or its history was pruned"
+	const detail = "nothing observed it, or its history was pruned"
 	covered := ""
 	for _, s := range slices.SortedFunc(slices.Values(all), bySince) {
 		if s.Since > covered {

@@ -102,7 +102,7 @@ func readObserver(tx *db.Tx, traits observers.Traits, subject string) Observer {
 		}
 		o.Partial = true
 		o.Outcome = new(ledger.OutcomeUnknown)
-		o.Detail = new("it looked at a part, and some of the rest is unseen")
+		o.Detail = new("it observed a part, and some of the rest is unseen")
 	}
 	if success, found := db.First[endedRun](lastRuns(1, true)); found {
 		o.LastSuccess = &success.FinishedAt

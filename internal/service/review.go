@@ -44,7 +44,7 @@ func (r *review) admit(work *apply.Work) error {
 			"and now has the digest %s; review it with `state plan --diff`", work.Plan.Digest)
 	}
 	if beyond := work.Plan.Beyond(r.plan); len(beyond) > 0 {
-		return refusal.Invalid.Errorf("nothing was applied: a look at the hosts found more to do than was expected, "+
+		return refusal.Invalid.Errorf("nothing was applied: observing the hosts found more to do than was expected, "+
 			"such as on %s; the plan now has the digest %s, so review it with `state plan --diff`",
 			beyond[0], work.Plan.Digest)
 	}

@@ -144,7 +144,7 @@ func (d *doctor) examineFreshness(o report.Observer) {
 		if o.Detail != nil {
 			detail += *o.Detail
 		}
-		d.problem(subject, detail, "mend what `state query problems` lists, and observe again")
+		d.problem(subject, detail, "fix what `state query problems` lists, and observe again")
 	default:
 		d.fine(subject, "last ran at %s: %s", *o.LastRun, *o.Outcome)
 	}
@@ -154,7 +154,7 @@ func (d *doctor) examineManifest() {
 	d.examination.HasManifest = true
 	m, err := manifest.Read(d.ManifestPath)
 	if err != nil {
-		d.problem("manifest", err.Error(), "mend it, and check with `state load --dry-run`")
+		d.problem("manifest", err.Error(), "fix it, and check with `state load --dry-run`")
 		return
 	}
 	d.examination.Manifest = m
@@ -168,7 +168,7 @@ func (d *doctor) examineManifest() {
 		units++
 		if instance.Spec.Unsupported != "" && !instance.Spec.AwaitsFacts() {
 			d.problem(instance.ID, "unsupported: "+instance.Spec.Unsupported,
-				"mend that, or write it as a task with a completion_check")
+				"fix that, or write it as a task with a completion_check")
 			continue
 		}
 		missing := instance.Spec.MissingSecret(d.Secrets)

@@ -33,7 +33,7 @@ var rewordings = sync.OnceValue(func() (all []rewording) {
 			`give --kubeconfig FILE, set KUBECONFIG, or read a saved listing with --from FILE`,
 			"set the cluster's kubeconfig in the manifest, or KUBECONFIG for the server",
 		},
-		// What only a command can mend.
+		// What only a command can fix.
 		{`: name this one with --cluster NAME, .*`, seeTheLog},
 		{`: (name another|give each manifest its own) store with --db.*`, seeTheLog},
 		{": run `state load` here to switch it, .*", seeTheLog},

@@ -9,9 +9,11 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/ui/wire"
 )
 
@@ -36,6 +38,7 @@ func makeTokenIfMissing(path string) error {
 	if err != nil {
 		return fmt.Errorf("can't keep a token beside the store, so give --token-file: %w", err)
 	}
+	db.HandFileToOwnerOf(filepath.Dir(path), file)
 	_, err = file.WriteString(rand.Text() + "\n")
 	err = errors.Join(err, file.Close())
 	if err != nil {
