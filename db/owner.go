@@ -17,6 +17,12 @@ func otherOwnerOf(path string) (uid, gid int, ok bool) {
 	return int(stat.Uid), int(stat.Gid), ok
 }
 
+// IsAnothersForRoot reports whether we are root, and a path is someone else's.
+func IsAnothersForRoot(path string) bool {
+	_, _, ok := otherOwnerOf(path)
+	return ok
+}
+
 func handToOwnerOf(owned string, paths ...string) {
 	if uid, gid, ok := otherOwnerOf(owned); ok {
 		for _, path := range paths {

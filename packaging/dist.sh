@@ -18,7 +18,9 @@ package() {
 	gzip -9n <packaging/state.1 >$root/usr/share/man/man1/state.1.gz
 	install -D packaging/postinst $root/DEBIAN/postinst
 	mkdir -p $root/usr/share/doc/state $root/etc/state # systemd would make the latter the service's own
-	git ls-files -z README.md CHANGELOG.md docs examples | xargs -0 cp --parents -t $root/usr/share/doc/state
+	# The manual, with all that it links to.
+	git ls-files -z README.md CHANGELOG.md docs examples planner/sql migrations/schema.sql \
+		internal/ui/server/openapi.json cmd/state/testdata/contract.txt | xargs -0 cp --parents -t $root/usr/share/doc/state
 	sed "s/@VERSION@/$version/; s/@ARCH@/$1/" packaging/control >$root/DEBIAN/control
 	dpkg-deb --root-owner-group -Zgzip --build $root "dist/state_${version}_$1.deb"
 	rm -r $root

@@ -33,7 +33,7 @@ func TestAnAnswerOnVulnerabilitiesHasItsGaps(t *testing.T) {
 	p.run(0, "observe --exit-code", "1 advisories")
 	p.run(2, "query vulnerable --exit-code", "ssh")
 	p.run(0, "query vulnerable --exit-code -p severity=low")
-	p.run(2, "query exposure --exit-code -p cve=CVE-2026-0001", "web")
+	p.run(2, "query exposure --exit-code -p cve=CVE-2026-0001", "web", "published before any machine's packages")
 	p.run(3, "query exposure --exit-code -p cve=CVE-2026-0010", "no advisory names it")
 	p.run(0, "status --exit-code")
 	p.wantFile("messages", "(missing)") // that they had yet to be read was no news

@@ -52,6 +52,13 @@ func TestRecordNotifiesAndAScratchPlanDoesNot(t *testing.T) {
 	hook.want(t, "began drift up@localhost | changed failed-apply up@localhost")
 }
 
+func TestGatheringFactsPagesNoOneForChecksThatAreYetToRun(t *testing.T) {
+	p, hook := notifying(t, upUnlessDown)
+	p.run(0, "observe facts --kind facts")
+	p.run(0, "observe")
+	hook.want(t, "")
+}
+
 func countingServer(t *testing.T) (url string, requests *atomic.Int32) {
 	requests = new(atomic.Int32)
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))

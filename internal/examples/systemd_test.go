@@ -80,6 +80,10 @@ func TestTheServiceAndItsFolderShareOneStore(t *testing.T) {
 		t.Error(status)
 	}
 	s.run(0, "prune --older-than 1d")
+	for _, command := range []string{"observe", "plan --refresh", "apply --yes", "notify", "serve"} {
+		s.run(1, command, "sudo -u state")
+	}
+	s.run(0, "hold localhost --for 1m --reason test")
 	s.wantOneStoreOfTheService()
 	asNobody := slices.Concat(s.enter, testbed.AsNobody(t), []string{"state", "status"})
 	s.command(asNobody...).ends(1, "may not read the store /var/lib/state/state.db")

@@ -27,6 +27,9 @@ func (r NotifyResult) ExitStatus() ExitStatus {
 
 // Notify sends receivers what is due, without observing.
 func (s *Service) Notify(ctx context.Context, options NotifyOptions) (result NotifyResult, err error) {
+	if err := s.refuseRoot(); err != nil {
+		return result, err
+	}
 	if err := s.openProject(ctx); err != nil {
 		return result, err
 	}
@@ -58,6 +61,9 @@ func (s *Service) deliver(ctx context.Context, occasion notify.Occasion) ([]noti
 
 // openForRun opens the project for a use case that may begin or end problems.
 func (s *Service) openForRun(ctx context.Context, options openOptions) error {
+	if err := s.refuseRoot(); err != nil {
+		return err
+	}
 	err := s.openDespiteOldFacts(ctx, options)
 	if s.store != nil {
 		_, _ = notify.Track(ctx, s.store, notify.BeforeRun) // an error will come again after the run
@@ -68,7 +74,7 @@ func (s *Service) openForRun(ctx context.Context, options openOptions) error {
 // notify is also for a run that failed to open: a manifest that can't be loaded is a problem too. A copy of a store
 // notifies no one, since the store itself does.
 func (s *Service) notify(ctx context.Context, occasion notify.Occasion) {
-	if s.store == nil || s.scratchDir != "" {
+	if s.store == nil || s.scratchDir != "" || s.refuseRoot() != nil {
 		return
 	}
 	if warnings := notify.Warnings(s.deliver(ctx, occasion)); ctx.Err() == nil {

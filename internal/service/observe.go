@@ -21,6 +21,8 @@ type ObserveOptions struct {
 	Outlines bool // also read the facts of each machine in brief
 
 	units *UnitChoice // those whose checks are run, and whose facts are gathered first
+	// occasion is InPassing where a unit that has yet to be checked is no news, since its check comes with another run.
+	occasion notify.Occasion
 }
 
 // An ObserveResult is what was seen. It may come with an error, since one job's costs the others nothing.
@@ -64,11 +66,13 @@ func (s *Service) ObserveHosts(ctx context.Context, units UnitChoice, options Ob
 func (s *Service) ObserveFacts(
 	ctx context.Context, choice facts.Choice, options ObserveOptions) (*ObserveResult, error,
 ) {
+	options.occasion = notify.InPassing
 	return s.observe(ctx, openOptions{manifestOptional: true}, options, facts.Observer{Choice: &choice})
 }
 
 // ObserveAdvisories reads them, due or not. Without a location, it takes the manifest's or else OSV's.
 func (s *Service) ObserveAdvisories(ctx context.Context, from string, options ObserveOptions) (*ObserveResult, error) {
+	options.occasion = notify.InPassing
 	return s.observe(ctx, openOptions{manifestOptional: true}, options, advisories.Observer{Now: true, From: from})
 }
 
@@ -82,7 +86,7 @@ func (s *Service) ObserveClusters(
 func (s *Service) observe(
 	ctx context.Context, opening openOptions, options ObserveOptions, chosen ...observers.Observer,
 ) (*ObserveResult, error) {
-	defer s.notify(ctx, notify.AfterRun)
+	defer s.notify(ctx, options.occasion)
 	if err := s.openForRun(ctx, opening); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/state/state/db"
 	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest"
 )
@@ -90,6 +91,16 @@ func isSharedStore(config Config, manifestPath, storePath string) bool {
 	}
 	inner, err := filepath.Rel(filepath.Dir(manifestPath), storePath)
 	return err != nil || !filepath.IsLocal(inner)
+}
+
+// refuseRoot keeps root from observing for the service. Root sees what the service can't, so problems would end and
+// begin again. And it would run commands from a store that another user can write.
+func (s *Service) refuseRoot() error {
+	isOfService := s.storePath == systemStore || isSystemFolder(filepath.Dir(s.manifestPath))
+	if s.config.DB != "" || s.scratchDir != "" || !isOfService || !db.IsAnothersForRoot(filepath.Dir(s.storePath)) {
+		return nil
+	}
+	return fmt.Errorf("%s is the service's store, so run this as its user, as with `sudo -u state`", s.storePath)
 }
 
 func (s *Service) warnOfUnusedStore() {

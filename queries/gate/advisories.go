@@ -39,5 +39,17 @@ func (s search) addAdvisoryGaps() {
 	if s.Query.IsShipped() && s.given("cve") != "" {
 		s.values["cve"] = s.Values["cve"]
 		s.add(readSQL("unknown_cve.sql"))
+		s.noteLateStart()
+	}
+}
+
+// noteLateStart is for a question without a start, to which the time before the first poll is otherwise no gap.
+func (s search) noteLateStart() {
+	if s.given("since") != "" {
+		return
+	}
+	for _, began := range s.column(readSQL("published_before_facts.sql"), s.values) {
+		s.found.Notes = append(s.found.Notes,
+			"it was published before any machine's packages were seen, so exposure before "+began+" is not known")
 	}
 }

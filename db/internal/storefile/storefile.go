@@ -30,7 +30,8 @@ func Locate(path string, create bool) (string, error) {
 		return "", fmt.Errorf("this user may not read the store %s (%w): run this as its owner, or give --server",
 			path, fs.ErrPermission)
 	case errors.Is(err, fs.ErrNotExist) && !create:
-		return "", fmt.Errorf("%w at %s yet: `state observe` or `state load` makes one", ErrMissing, path)
+		return "", fmt.Errorf("%w at %s yet: `state observe` or `state load` makes one. "+
+			"For another project's, give its folder, as in -C /etc/state", ErrMissing, path)
 	case errors.Is(err, fs.ErrNotExist):
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
 		if err == nil {

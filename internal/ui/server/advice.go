@@ -18,6 +18,7 @@ var rewordings = sync.OnceValue(func() (all []rewording) {
 		{`, as in -p \S+=VALUE`, ""},
 		{" \\(`state query --list` shows them\\)", ""},
 		{`\b(needs?|With) --git\b`, "$1 “git: true” on the cluster"},
+		{`\. For another project's, give its folder, as in -C \S+`, ""},
 		// Of plans and applies.
 		{`is outside --machine or --tag`, "is outside the chosen machines or tags"},
 		{`, keep it with --ghosts ignore`, ""},
