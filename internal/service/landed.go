@@ -76,7 +76,7 @@ type Look func(context.Context) ([]cd.Running, *poll.Observation, error)
 // Landed observes the clusters until the commit has landed, its sync has failed for good, or the wait is over.
 func (s *Service) Landed(ctx context.Context, options LandedOptions) (*LandedResult, error) {
 	clusters := sync.OnceValues(func() ([]cd.Cluster, error) {
-		if err := s.open(ctx, openOptions{manifestOptional: true}); err != nil {
+		if err := s.open(ctx, openOptions{manifestOptional: true, observes: true}); err != nil {
 			return nil, err
 		}
 		return s.clusters(ctx, options.Clusters)

@@ -27,10 +27,7 @@ func (r NotifyResult) ExitStatus() ExitStatus {
 
 // Notify sends receivers what is due, without observing.
 func (s *Service) Notify(ctx context.Context, options NotifyOptions) (result NotifyResult, err error) {
-	if err := s.refuseRoot(); err != nil {
-		return result, err
-	}
-	if err := s.openProject(ctx); err != nil {
+	if err := s.open(ctx, openOptions{observes: true}); err != nil {
 		return result, err
 	}
 	if options.Test {
@@ -61,9 +58,6 @@ func (s *Service) deliver(ctx context.Context, occasion notify.Occasion) ([]noti
 
 // openForRun opens the project for a use case that may begin or end problems.
 func (s *Service) openForRun(ctx context.Context, options openOptions) error {
-	if err := s.refuseRoot(); err != nil {
-		return err
-	}
 	err := s.openDespiteOldFacts(ctx, options)
 	if s.store != nil {
 		_, _ = notify.Track(ctx, s.store, notify.BeforeRun) // an error will come again after the run

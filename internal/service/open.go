@@ -23,6 +23,7 @@ var (
 type openOptions struct {
 	manifestOptional bool // go on, and make a store, without a manifest on disk or in the store
 	durable          bool // sync each commit, if this is what opens the store
+	observes         bool // or applies or notifies, as the service does
 }
 
 // openStore opens the store as it is, without looking at the manifest.
@@ -40,6 +41,9 @@ func (s *Service) openStore(ctx context.Context) error {
 func (s *Service) openProject(ctx context.Context) error { return s.open(ctx, openOptions{}) }
 
 func (s *Service) open(ctx context.Context, options openOptions) error {
+	if err := s.refuseRoot(); err != nil && options.observes {
+		return err
+	}
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	switch {

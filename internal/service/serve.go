@@ -30,10 +30,7 @@ func (s *Service) Serve(ctx context.Context, options ServeOptions) (*daemon.Daem
 		_ = os.MkdirAll(filepath.Dir(s.storePath), 0o700) // if that fails, it asks for --token-file
 		return &daemon.Daemon{}, nil
 	}
-	if err := s.refuseRoot(); err != nil {
-		return nil, err
-	}
-	err := s.open(ctx, openOptions{manifestOptional: true})
+	err := s.open(ctx, openOptions{manifestOptional: true, observes: true})
 	s.opening.Lock()
 	defer s.opening.Unlock()
 	_, manifestIsBroken := errors.AsType[manifest.Problems](err)

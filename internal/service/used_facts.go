@@ -50,6 +50,7 @@ func (s *Service) gatherUsedFacts(
 // openDespiteOldFacts gathers anew the facts with which the manifest fails to load, and tries once more. Otherwise
 // nothing but an edit could end an error that they have caused.
 func (s *Service) openDespiteOldFacts(ctx context.Context, options openOptions) error {
+	options.observes = true
 	err := s.open(ctx, options)
 	failure, hadFacts := errors.AsType[*load.ErrorWithFacts](err)
 	if !hadFacts {

@@ -37,7 +37,7 @@ func (s *Service) Watch(ctx context.Context, options WatchOptions) error {
 	if options.Clusters.From != "" {
 		return refusal.Invalid.Errorf("a saved listing can't be watched: give --from or --watch")
 	}
-	if err := s.open(ctx, openOptions{manifestOptional: true}); err != nil {
+	if err := s.open(ctx, openOptions{manifestOptional: true, observes: true}); err != nil {
 		return err
 	}
 	jobs, err := s.exclusiveJobs(ctx, PollOptions{}, s.observerOf(options.Clusters))
