@@ -59,6 +59,14 @@ func TestGatheringFactsPagesNoOneForChecksThatAreYetToRun(t *testing.T) {
 	hook.want(t, "")
 }
 
+func TestDoctorReadsASecretFromItsSource(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `{secrets: {hook: {file: hook}}, notify: [{webhook: "{{secrets.hook}}"}], resources: {}}`)
+	p.run(1, "doctor", "secret hook can't be read")
+	p.write("hook", "http://127.0.0.1:1/never-sent\n")
+	p.run(0, "doctor")
+}
+
 func countingServer(t *testing.T) (url string, requests *atomic.Int32) {
 	requests = new(atomic.Int32)
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))

@@ -107,7 +107,7 @@ func TestFilesAndTasksConvergeOverSSH(t *testing.T) {
 	}, "[ ! -e d ] && [ ! -L link ] && [ ! -e made ]")
 	before := sshd.Logins()
 	p.run(0, "apply --yes")
-	if sshd.Logins() != before+2 {
+	if sshd.Logins() != before+1 {
 		t.Errorf("%d logins for one refresh and one apply", sshd.Logins()-before)
 	}
 }

@@ -46,6 +46,18 @@ func TestAddingTheKeyStartsNoEmptyStore(t *testing.T) {
 	p.want("select verdict from units", "pass")
 }
 
+func TestChangingOrRemovingTheKeyStartsNoEmptyStore(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "store: data/s.db\n"+rootExists)
+	p.run(0, "observe")
+	for _, key := range []string{"store: other/s.db\n", ""} {
+		p.manifest(key + rootExists)
+		p.run(1, "apply --yes", "data/s.db does")
+	}
+	p.shell("test ! -e other -a ! -e .state; rm -r data")
+	p.run(0, "observe")
+}
+
 func TestAStoreThatMayNotBeReadIsNotCalledMissing(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "store: data/s.db\n"+rootExists)

@@ -91,6 +91,8 @@ func TestTheServiceAndItsFolderShareOneStore(t *testing.T) {
 	s.asRoot("sed -i s,state.db,other.db, state.yaml")
 	service.awaitOutput("another store")
 	service.stop().ends(0, "store=/var/lib/state/state.db")
+	s.run(1, "status", "other.db, which doesn't exist")
+	s.asRoot("cd /var/lib/state; state --db state.db backup other.db; chown state: other.db; rm -r state.db*")
 	s.startService(unit).stop().ends(0, "store=/var/lib/state/other.db")
 }
 

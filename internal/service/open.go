@@ -133,6 +133,7 @@ func (s *Service) connectAndLoad(ctx context.Context, options load.Options, dura
 	if err := s.connect(ctx, db.Options{Create: true, Durable: durable}); err != nil {
 		return load.Result{}, err
 	}
+	s.noteNamedStore()
 	return load.Load(ctx, s.store, s.manifestPath, options)
 }
 

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/state/state/db"
+	"github.com/state/state/internal/machine/resource"
 	"github.com/state/state/internal/machine/transport"
 	"github.com/state/state/internal/manifest"
 )
@@ -42,14 +44,42 @@ func findProjectStore(manifestPath string) (string, error) {
 		return beside, nil
 	case err != nil:
 		return "", fmt.Errorf("%w\nThe manifest may name its store, so fix that or give --db", err)
-	case named == "":
-		return defaultStore(manifestPath), nil
-	case isMissing(named) && exists(beside):
-		return "", fmt.Errorf("the manifest names the store %s, which doesn't exist, while %s does. To move that, "+
-			"stop whatever uses it, make the new folder, run `state --db %s backup %s` as the new owner, and delete it",
-			named, beside, transport.Quote(beside), transport.Quote(named))
 	}
-	return named, nil
+	path := cmp.Or(named, defaultStore(manifestPath))
+	for _, former := range []string{lastNamedStore(manifestPath), defaultStore(manifestPath)} {
+		if isMissing(path) && exists(former) { // an empty store would know no hold, and no history
+			return "", fmt.Errorf("the manifest's store is now %s, which doesn't exist, while %s does. To move that, "+
+				"stop whatever uses it, make the new folder, run `state --db %s backup %s` as the new owner, "+
+				"and delete it",
+				path, former, transport.Quote(former), transport.Quote(path))
+		}
+	}
+	return path, nil
+}
+
+// storeLink leads to the store that a manifest's key has last named. It is the user's, since a project's folder may be
+// read-only.
+func storeLink(manifestPath string) (string, error) {
+	return UserFile(filepath.Join("stores", resource.Digest([]byte(manifestPath))[:16]))
+}
+
+// lastNamedStore is empty if there was none.
+func lastNamedStore(manifestPath string) string {
+	link, _ := storeLink(manifestPath)
+	store, _ := os.Readlink(link)
+	return store
+}
+
+// noteNamedStore fails in silence, since only a later edit of the key needs it.
+func (s *Service) noteNamedStore() {
+	isNamed := s.config.DB == "" && s.scratchDir == "" && s.storePath != defaultStore(s.manifestPath)
+	link, err := storeLink(s.manifestPath)
+	if err != nil || !isNamed || lastNamedStore(s.manifestPath) == s.storePath {
+		return
+	}
+	_ = os.MkdirAll(filepath.Dir(link), 0o700)
+	_ = os.Remove(link)
+	_ = os.Symlink(s.storePath, link)
 }
 
 func defaultStore(manifestPath string) string {

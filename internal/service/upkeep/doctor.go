@@ -158,6 +158,7 @@ func (d *doctor) examineManifest() {
 		return
 	}
 	d.examination.Manifest = m
+	d.Secrets = d.Secrets.WithSources(func() map[string]secret.Source { return m.Secrets })
 
 	units := 0
 	reported := map[string]bool{} // a missing secret is reported once, by the first unit that needs it
