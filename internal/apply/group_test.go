@@ -237,3 +237,15 @@ resources:
 		t.Errorf("d or %v is left", left)
 	}
 }
+
+func TestUnitsThatShareAFileAreAllDone(t *testing.T) {
+	p := newProject(t)
+	testbed.Must(t, os.Symlink(".", p.Path("link")))
+	p.Load(`
+resources:
+  a: {type: file, path: shared, content: same}
+  b: {type: file, path: link/shared, content: same}
+  c: {type: file, path: shared, content: same}`)
+	wantSteps(t, run(t, p, apply.Options{}), "a create done", "b create done", "c create skipped")
+	wantFile(t, p, "shared", "same")
+}

@@ -40,14 +40,16 @@ func (r *runner) startReady(ctx context.Context, s *stage) {
 // groupSize counts the steps at the head of a queue that run as one. None overtakes another.
 func (r *runner) groupSize(ctx context.Context, queue []*node) int {
 	size := 1
-	for size < min(len(queue), maxGroup) && mayShare(queue[0], queue[size]) && r.mayJoin(ctx, queue[size]) {
+	for size < min(len(queue), maxGroup) && r.mayJoin(ctx, queue[:size], queue[size]) {
 		size++
 	}
 	return size
 }
 
-func (r *runner) mayJoin(ctx context.Context, n *node) bool {
-	return !r.holdBack(ctx, n) && !n.survived
+func (r *runner) mayJoin(ctx context.Context, members []*node, n *node) bool {
+	// The second of two units with one path has to see what the first has done.
+	hasItsPath := func(member *node) bool { return member.unit.Spec.OwnPath() == n.unit.Spec.OwnPath() }
+	return mayShare(members[0], n) && !slices.ContainsFunc(members, hasItsPath) && !r.holdBack(ctx, n) && !n.survived
 }
 
 func (r *runner) start(ctx context.Context, nodes []*node, place slot) {

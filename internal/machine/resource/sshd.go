@@ -34,8 +34,8 @@ func mayHoldKeys(file string) bool {
 	return strings.Contains(file, "authorized_keys") || path.Base(file) == ".ssh"
 }
 
-// ownPath is the one file that the spec changes, if it names one.
-func (s Spec) ownPath() string {
+// OwnPath is the one file that the spec changes, if it names one.
+func (s Spec) OwnPath() string {
 	if file := s.traits().file; file != nil {
 		return file.Path
 	}
@@ -43,7 +43,7 @@ func (s Spec) ownPath() string {
 }
 
 // MayConfigureSSHD reports whether the spec changes a file that sshd may take up only at its next reload.
-func (s Spec) MayConfigureSSHD() bool { return mayConfigureSSHD(s.ownPath()) }
+func (s Spec) MayConfigureSSHD() bool { return mayConfigureSSHD(s.OwnPath()) }
 
 // MayChangeSSHD is MayConfigureSSHD, and also true of a task or a package that looks as if it changed sshd's config.
 func (s Spec) MayChangeSSHD() bool {
@@ -93,7 +93,7 @@ func (s Spec) saveScript() string {
 	if keys, isKeys := s.Fields.(*AuthorizedKeys); isKeys {
 		return start + keys.functions() + keys.settings(nil) + "save_files\n"
 	}
-	file := s.ownPath()
+	file := s.OwnPath()
 	if !mayConfigureSSHD(file) && !mayHoldKeys(file) {
 		return ""
 	}
