@@ -122,6 +122,24 @@ func TestASyncThatFailsFailsOnlyItsFile(t *testing.T) {
 	wantFile(t, p, "site/f01", "(missing)")
 }
 
+func TestASyncThatFailsOnlyOnceIsNotTrusted(t *testing.T) {
+	const failOnce = `case $* in *%s*) [ -e failed ] || { touch failed; echo 'Input/output error'; exit 1; } ;; esac`
+	t.Run("of the staged files", func(t *testing.T) {
+		p := newProject(t)
+		p.Load(manyFiles(2, "one"))
+		wrap(t, p, "sync", "[ -e failed ] || for f; do case $f in */.state-*) : >\"$f\" ;; esac; done\n"+
+			fmt.Sprintf(failOnce, ".state-"))
+		wantSteps(t, run(t, p, apply.Options{}), "f00 create done", "f01 create done", "reload create done")
+		wantFile(t, p, "site/f01", "one-f01")
+	})
+	t.Run("of their names", func(t *testing.T) {
+		p := newProject(t)
+		p.Load(manyFiles(2, "one"))
+		wrap(t, p, "sync", fmt.Sprintf(failOnce, "site/f00"))
+		wantSteps(t, run(t, p, apply.Options{}), "f00 create failed", "f01 create failed", "reload create blocked")
+	})
+}
+
 func TestAGroupWhoseConnectionIsLostKeepsItsDebt(t *testing.T) {
 	p := newProject(t)
 	p.Load("journal: false\n" + manyFiles(3, "one"))

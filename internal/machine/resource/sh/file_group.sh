@@ -36,20 +36,23 @@ stage_in_group() {
 	file_to_disk
 }
 
-# STAMP...: where the shared sync has failed, each file is synced again, so that only the one at fault fails.
+# STAMP...: where the shared sync has failed, each file is written anew, so that only the one at fault fails. Another
+# sync would not do, since the kernel reports a lost write only once.
 commit_in_group() {
+	if [ -z "$are_synced" ]; then
+		rm -f "$new-$$"
+		apply_file "$@"
+		return
+	fi
 	new=$new-$$ in_place='' unsynced=''
-	[ -n "$are_synced" ] || unsynced=$new
 	trap 'rm -f "$new"' EXIT
 	commit_file "$@"
 }
 
-sync_in_group() { file_to_disk; }
-
-# PATH...: sets $are_synced.
+# PATH...: sets $are_synced, or else $output.
 all_to_disk() {
-	are_synced=
-	if [ $# = 0 ] || to_disk "$@" >/dev/null; then are_synced=1; fi
+	are_synced='' output=''
+	if [ $# = 0 ] || output=$(to_disk "$@"); then are_synced=1; fi
 }
 
 # Stages a new file without starting a process, and leaves its mode to give_mode. If that fails, it says nothing.
@@ -137,8 +140,6 @@ apply_group() {
 	survey after
 	for step in $committed; do
 		note step "$step"
-		code=0 output=''
-		[ -n "$are_synced" ] || attempt "$step" sync_in_group
-		note ended "$code" "$output"
+		if [ -n "$are_synced" ]; then note ended 0 ''; else note ended 1 "$output"; fi
 	done
 }
