@@ -23,13 +23,12 @@ func (g group) announceDebts(ctx context.Context) (cleared group, err error) {
 		return g, err
 	}
 	refusal := leader.visitDebtors(ctx, unannounced)
-	switch {
-	case refusal == nil && leader.enterJournal(ctx):
+	if refusal == nil && leader.enterJournal(ctx) {
 		return g, nil
-	case len(g) == 1 && refusal != nil:
+	}
+	// The steps of a larger group are run alone, so that only those which it concerns are blocked.
+	if refusal != nil && len(g) == 1 {
 		leader.end(Blocked, leader.oneLine(refusal.Error()))
-	case len(g) > 1: // they are run alone, so that only those which it concerns are blocked
-		leader.debtorsElsewhere = nil
 	}
 	return nil, nil
 }

@@ -14,7 +14,7 @@ func StoreVerdicts(tx *db.Tx, run int64, units []*Unit, judgements []resource.Ju
 	versions := readVersions(tx, units)
 	var repeated []int64
 	for i, u := range units {
-		if version, exists := versions[u.Key]; !exists || version != u.version {
+		if u.hasMoved(versions) {
 			continue
 		}
 		judgement := judgements[i]
@@ -56,10 +56,12 @@ func ExpectChecks(tx *db.Tx, units []*Unit, maxAge time.Duration, isWhole bool) 
 // AnyMoved reports whether a verdict on one of the units would no longer count, since it has changed after it was read.
 func AnyMoved(tx *db.Tx, units []*Unit) bool {
 	versions := readVersions(tx, units)
-	return slices.ContainsFunc(units, func(u *Unit) bool {
-		version, exists := versions[u.Key]
-		return !exists || version != u.version
-	})
+	return slices.ContainsFunc(units, func(u *Unit) bool { return u.hasMoved(versions) })
+}
+
+func (u *Unit) hasMoved(versions map[int64]int64) bool {
+	version, exists := versions[u.Key]
+	return !exists || version != u.version
 }
 
 func readVersions(tx *db.Tx, units []*Unit) map[int64]int64 {

@@ -41,8 +41,10 @@ func (s *Service) openStore(ctx context.Context) error {
 func (s *Service) openProject(ctx context.Context) error { return s.open(ctx, openOptions{}) }
 
 func (s *Service) open(ctx context.Context, options openOptions) error {
-	if err := s.refuseRoot(); err != nil && options.observes {
-		return err
+	if options.observes {
+		if err := s.refuseRoot(); err != nil {
+			return err
+		}
 	}
 	s.opening.Lock()
 	defer s.opening.Unlock()

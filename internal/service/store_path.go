@@ -45,9 +45,13 @@ func findProjectStore(manifestPath string) (string, error) {
 	case err != nil:
 		return "", fmt.Errorf("%w\nThe manifest may name its store, so fix that or give --db", err)
 	}
-	path := cmp.Or(named, defaultStore(manifestPath))
-	for _, former := range []string{lastNamedStore(manifestPath), defaultStore(manifestPath)} {
-		if isMissing(path) && exists(former) { // an empty store would know no hold, and no history
+	usual := defaultStore(manifestPath)
+	path := cmp.Or(named, usual)
+	if !isMissing(path) {
+		return path, nil
+	}
+	for _, former := range []string{lastNamedStore(manifestPath), usual} {
+		if exists(former) { // an empty store would know no hold, and no history
 			return "", fmt.Errorf("the manifest's store is now %s, which doesn't exist, while %s does. To move that, "+
 				"stop whatever uses it, make the new folder, run `state --db %s backup %s` as the new owner, "+
 				"and delete it",
